@@ -1,0 +1,1 @@
+"""Evolve robot controllers in a fast simulator, then run them live."""

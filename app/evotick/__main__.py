@@ -1,0 +1,3 @@
+from evotick.cli import main
+
+main()

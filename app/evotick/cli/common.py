@@ -1,0 +1,26 @@
+"""What every command shares: the application, `--json` and the way results are printed."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import typer
+
+app = typer.Typer(
+    help="Evolve robot controllers in a fast simulator, then run them live.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one line of JSON.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as robot.delay_s=0.6."),
+]
+
+
+def show(result: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """Print a result on stdout, for a program or for a person."""
+    print(json.dumps(result, default=str, allow_nan=False) if as_json else text, flush=True)

@@ -1,0 +1,1 @@
+"""Clients and emulators for chips, robots and cameras, around I/O-free protocol cores."""

@@ -1,0 +1,1 @@
+"""Genomes, searches, tasks, evaluation and run folders."""

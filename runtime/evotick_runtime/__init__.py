@@ -1,0 +1,1 @@
+"""The tick API and everything that runs a controller at a fixed rate."""

@@ -1,0 +1,102 @@
+"""The tick API: `Body.sense() -> Observation -> Controller.act() -> Command -> Body.drive()`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+Command = Mapping[str, float]
+"""A value for each of a body's command channels, by name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """One named number that a body senses or obeys."""
+
+    name: str
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    safe: float = 0.0
+    """The value that a command falls back to when the loop stops or cannot be trusted."""
+
+
+class Reading(NamedTuple):
+    value: float
+    taken_s: float
+    """When the value was true, on the loop's clock."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Observation(Mapping[str, float]):
+    """What a controller is told on one tick. `observation["name"]` is a channel's value."""
+
+    readings: Mapping[str, Reading]
+    now_s: float
+    """The loop's clock when the readings were complete."""
+    t_s: float
+    """When this tick was due, counted from the first."""
+    dt_s: float
+    """The time since the previous tick was due: one period, or more after skipped ticks."""
+
+    def __getitem__(self, name: str) -> float:
+        return self.readings[name].value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.readings)
+
+    def __len__(self) -> int:
+        return len(self.readings)
+
+    def age_s(self, name: str) -> float:
+        return self.now_s - self.readings[name].taken_s
+
+
+class Clock(Protocol):
+    """Monotonic time, real or virtual."""
+
+    def now_s(self) -> float: ...
+
+    async def sleep_until(self, deadline_s: float) -> None: ...
+
+
+class Part:
+    """The life cycle that bodies and controllers share. Every step is optional."""
+
+    async def start(self, clock: Clock, period_s: float) -> None:
+        """Connect, and return to the state in which a run begins."""
+
+    async def close(self) -> None:
+        """Release what `start` took. Safe to call twice, or after a failed start."""
+
+    def inspect(self) -> Mapping[str, float]:
+        """Inner values for viewers and recordings, such as a pose or pin voltages. Never waits."""
+        return {}
+
+
+class Body(Part, ABC):
+    """Something to control: a simulated robot, a robot on a link, a heater."""
+
+    senses: Sequence[Channel]
+    commands: Sequence[Channel]
+
+    @abstractmethod
+    async def sense(self) -> Mapping[str, Reading]:
+        """Return the newest reading of every sense channel."""
+
+    @abstractmethod
+    async def drive(self, command: Command) -> None:
+        """Obey a command until the next one. A simulated body advances by one period."""
+
+    async def stop(self) -> None:
+        """Come to rest. Safe to call twice, or after a fault."""
+        await self.drive({channel.name: channel.safe for channel in self.commands})
+
+
+class Controller(Part, ABC):
+    """Something that decides: a network, a chip, a user's object."""
+
+    @abstractmethod
+    def act(self, observation: Observation) -> Command | Awaitable[Command]:
+        """Return this tick's command. May be written as `async def`."""

@@ -1,0 +1,1 @@
+"""The simulated world, robots and chip. Nothing here opens a socket."""
