@@ -1,0 +1,1 @@
+"""Runs kept as MCAP files: writing them, reading what survives, and using them again."""

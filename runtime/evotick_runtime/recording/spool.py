@@ -1,0 +1,63 @@
+"""A file that is written from its own thread, so that a slow disk holds up nobody."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+_BATCH_S = 0.05
+
+
+class Spool:
+    """Takes bytes at once and writes them soon after. The caller bounds `backlog_bytes`."""
+
+    def __init__(self, file: IO[bytes], on_error: Callable[[OSError], None]) -> None:
+        self._file = file
+        self._on_error = on_error
+        self._pending: deque[bytes] = deque()
+        self._accepted_bytes = 0
+        self._written_bytes = 0
+        self._work = threading.Event()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="evotick-recording", daemon=True)
+        self._thread.start()
+
+    @property
+    def backlog_bytes(self) -> int:
+        return self._accepted_bytes - self._written_bytes
+
+    def write(self, data: bytes) -> None:
+        self._pending.append(data)
+        self._accepted_bytes += len(data)
+        self._work.set()
+
+    def tell(self) -> int:
+        return self._accepted_bytes
+
+    def close(self) -> None:
+        """Wait until everything is on the disk, or writing has failed."""
+        self._closing.set()
+        self._work.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            while not self._closing.wait(_BATCH_S):
+                self._work.wait()
+                self._work.clear()
+                self._write_pending()
+            self._write_pending()
+            os.fsync(self._file.fileno())
+            self._file.close()
+        except OSError as error:
+            self._on_error(error)
+            with suppress(OSError):  # Closing tries the same write again.
+                self._file.close()
+
+    def _write_pending(self) -> None:
+        data = b"".join([self._pending.popleft() for _ in range(len(self._pending))])
+        self._file.write(data)
+        self._file.flush()  # What the operating system has been given outlives a killed process.
+        self._written_bytes += len(data)

@@ -1,0 +1,1 @@
+"""Live data for viewers: msgpack messages over a websocket."""
