@@ -1,5 +1,6 @@
 """The tick API: `Body.sense() -> Observation -> Controller.act() -> Command -> Body.drive()`."""
 
+import asyncio
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterator, Mapping, Sequence
@@ -8,6 +9,9 @@ from typing import NamedTuple, Protocol
 
 Command = Mapping[str, float]
 """A value for each of a body's command channels, by name."""
+
+STOP_TIMEOUT_S = 2.0
+"""How long a body is given to stop."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,8 @@ class Channel:
     high: float = math.inf
     safe: float = 0.0
     """The value that a command falls back to when the loop stops or cannot be trusted."""
+    max_age_s: float | None = None
+    """The age at which a reading is stale, for a sense that is slower than the loop."""
 
 
 class Reading(NamedTuple):
@@ -92,6 +98,17 @@ class Body(Part, ABC):
     async def stop(self) -> None:
         """Come to rest. Safe to call twice, or after a fault."""
         await self.drive({channel.name: channel.safe for channel in self.commands})
+
+    def halt(self) -> None:
+        """Come to rest from another thread, because the event loop is blocked.
+
+        Override this if `stop` needs anything that belongs to that loop, such as an asyncio stream.
+        """
+        asyncio.run(asyncio.wait_for(self.stop(), STOP_TIMEOUT_S))
+
+    def take_jpeg(self) -> bytes | None:
+        """Return the camera frame behind the latest `sense`, once. Never waits."""
+        return None
 
 
 class Controller(Part, ABC):
