@@ -72,3 +72,12 @@ async def attempt(what: str, step: Awaitable[None], timeout_s: float) -> list[st
 def raise_problems(problems: Sequence[str]) -> None:
     if problems:
         raise DeviceError("; ".join(problems))
+
+
+async def cancel_all(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel tasks and wait for them. An error that ended one earlier is raised here."""
+    for task in tasks:
+        task.cancel()
+    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+        if isinstance(outcome, Exception):
+            raise outcome

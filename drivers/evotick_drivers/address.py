@@ -1,0 +1,49 @@
+"""Device URLs: `tcp://host:port`, `serial:///dev/ttyUSB0?baud=57600` or `serial://COM3`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from evotick_runtime.errors import InputError
+
+_EXAMPLES = "tcp://192.168.1.20:4000, serial:///dev/ttyUSB0 or serial://COM3"
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    place: str
+    """A host name, or the path of a serial port."""
+    port: int | None
+    """The TCP port, or `None` on a serial link."""
+    options: Mapping[str, str]
+
+    def number(self, option: str, default: float) -> float:
+        text = self.options.get(option, default)
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not 0 < value < math.inf:
+            raise InputError(f"{option} in {self.url} must be a positive number, not {text!r}")
+        return value
+
+
+def parse_address(url: str, device_options: Sequence[str] = ()) -> Address:
+    try:
+        parts = urlsplit(url)
+        port = parts.port if parts.scheme == "tcp" else None
+    except ValueError as error:
+        raise InputError(f"{url!r} is not a device URL ({error}); write it like {_EXAMPLES}") from None
+    place = {"tcp": port and parts.hostname, "serial": unquote(parts.netloc + parts.path)}.get(parts.scheme)
+    if not place:
+        raise InputError(f"{url!r} is not a device URL; write it like {_EXAMPLES}")
+    known = [*device_options, "timeout", *([] if port else ["baud"])]
+    options: dict[str, str] = {}
+    for name, value in parse_qsl(parts.query, keep_blank_values=True):
+        if name not in known or name in options:
+            problem = "repeats the" if name in options else "has an unknown"
+            raise InputError(f"{url} {problem} option {name!r}; its options are {', '.join(known)}")
+        options[name] = value
+    return Address(url, place, port, options)

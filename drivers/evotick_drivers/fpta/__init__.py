@@ -1,0 +1,1 @@
+"""A transistor array on a socket."""
