@@ -1,5 +1,6 @@
 """A file that is written from its own thread, so that a slow disk holds up nobody."""
 
+import errno
 import os
 import threading
 from collections import deque
@@ -8,6 +9,7 @@ from contextlib import suppress
 from typing import IO
 
 _BATCH_S = 0.05
+CLOSE_TIMEOUT_S = 20.0
 
 
 class Spool:
@@ -40,7 +42,9 @@ class Spool:
         """Wait until everything is on the disk, or writing has failed."""
         self._closing.set()
         self._work.set()
-        self._thread.join()
+        self._thread.join(CLOSE_TIMEOUT_S)
+        if self._thread.is_alive():
+            self._on_error(OSError(errno.ETIMEDOUT, f"the disk did not finish in {CLOSE_TIMEOUT_S:g} s"))
 
     def _run(self) -> None:
         try:

@@ -11,18 +11,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, cast
 
-import structlog
 from mcap.writer import Writer
 
 from evotick_runtime.errors import EvotickError, InputError
+from evotick_runtime.logs import log
 from evotick_runtime.observers import RunInfo, Tick
 from evotick_runtime.recording import layout
+from evotick_runtime.recording.files import create_new
 from evotick_runtime.recording.spool import Spool
 from evotick_runtime.telemetry.schema import MAX_MESSAGE_BYTES, Dropped, End, Start, TickMessage, short_text
 
 MAX_BACKLOG_BYTES = 64 * 2**20
-
-log = structlog.get_logger()
 
 
 class Recorder:
@@ -36,19 +35,23 @@ class Recorder:
         self._error: OSError | None = None
         self._spool: Spool | None = None
 
+    @property
+    def backlog_bytes(self) -> int:
+        """How much is waiting for the disk."""
+        return self._spool.backlog_bytes if self._spool else 0
+
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
         def fail(error: OSError) -> None:
             self._error = error
             request_stop()
 
         self._topics = _Topics(Start.of(info))
-        self._spool = Spool(_create(self.path), fail)
+        self._spool = Spool(create_new(self.path), fail)
         self._topics.begin(self._spool)
 
     def observe(self, tick: Tick) -> None:
-        assert self._spool is not None, "observe comes after start"
         data = layout.encode_tick(TickMessage.of(tick))
-        if self._spool.backlog_bytes > MAX_BACKLOG_BYTES or len(data) > MAX_MESSAGE_BYTES:
+        if self.backlog_bytes > MAX_BACKLOG_BYTES or len(data) > MAX_MESSAGE_BYTES:
             self.dropped_ticks += 1
             self._unreported_drops += 1
             return
@@ -119,16 +122,3 @@ class _Topics:
     def finish(self, ending: str) -> None:
         self.add(layout.END, layout.encode(End(short_text(ending))))
         self._writer.finish()  # type: ignore[no-untyped-call]
-
-
-def _create(path: Path) -> IO[bytes]:
-    try:
-        return path.open("xb")
-    except FileExistsError:
-        raise InputError(
-            f"{path} exists and is never overwritten; choose another name or remove it"
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"cannot create {path}: {error.strerror}. Choose a folder you can write to"
-        ) from None

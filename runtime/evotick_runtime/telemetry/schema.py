@@ -1,6 +1,7 @@
 """The messages that describe a run. Telemetry sends them as msgpack; recordings store them as JSON."""
 
 import math
+import sys
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +17,7 @@ MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_COMMAND_BYTES = 1024
 MAX_TEXT_CHARACTERS = 2000
 
-Count = Annotated[int, msgspec.Meta(ge=0)]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 Mode = Literal["run", "replay", "evolve"]
 
 
@@ -32,16 +33,18 @@ class ChannelInfo(msgspec.Struct, frozen=True):
     low: float | None
     high: float | None
     safe: float
+    max_age_s: float | None = None
 
     @classmethod
     def of(cls, channel: Channel) -> Self:
         low, high = (float(limit) if math.isfinite(limit) else None for limit in (channel.low, channel.high))
-        return cls(channel.name, channel.unit, low, high, float(channel.safe))
+        max_age_s = channel.max_age_s and min(float(channel.max_age_s), sys.float_info.max)
+        return cls(channel.name, channel.unit, low, high, float(channel.safe), max_age_s)
 
     def to_channel(self) -> Channel:
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
-        return Channel(self.name, self.unit, low, high, self.safe)
+        return Channel(self.name, self.unit, low, high, self.safe, self.max_age_s)
 
 
 class Start(Message, frozen=True, tag="start"):

@@ -12,12 +12,12 @@ from typing import Any
 from weakref import WeakSet
 
 import msgspec
-import structlog
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from evotick_runtime.errors import InputError
+from evotick_runtime.logs import log
 from evotick_runtime.telemetry.broadcast import Broadcast, Subscription, encode
 from evotick_runtime.telemetry.gate import TELEMETRY_PATH, Page, answer
 from evotick_runtime.telemetry.schema import (
@@ -35,7 +35,6 @@ _GOODBYE_S = 1.0
 # Left alone, the kernel would queue megabytes for a slow viewer, who would then watch the past.
 _SEND_BUFFER_BYTES = 64 * 1024
 
-log = structlog.get_logger()
 # The library logs a traceback for every port probe and for each spare connection that a browser opens.
 _library_log = logging.getLogger(__name__)
 _library_log.addHandler(logging.NullHandler())
@@ -80,6 +79,10 @@ class TelemetryServer:
     def viewer_count(self) -> int:
         return len(self._wakers)
 
+    @property
+    def closed(self) -> bool:
+        return bool(self._end)
+
     def publish(self, message: Message) -> None:
         """Offer a tick, frame, generation or paths to every viewer. Never waits."""
         self._broadcast.publish(message)
@@ -89,7 +92,7 @@ class TelemetryServer:
 
     def close(self, ending: str) -> None:
         """Send what is left and the ending. Viewers that do not take it within a second are cut off."""
-        if self._end:
+        if self.closed:
             return
         self._end = encode(End(short_text(ending)))
         self._loop.call_soon_threadsafe(self._ended.set)
