@@ -1,0 +1,1 @@
+"""A camera that streams motion JPEG over HTTP."""

@@ -1,0 +1,168 @@
+"""A robot on a link, as a `Body`."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
+
+from evotick_drivers.address import Address
+from evotick_drivers.robots import protocol
+from evotick_drivers.robots.conversation import Conversation, Refused
+from evotick_drivers.robots.guard import Guard
+from evotick_drivers.robots.model import Query, RobotModel
+from evotick_drivers.robots.protocol import STOP, WrongCount
+from evotick_drivers.robots.registry import MODELS, parse_robot_url
+from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.logs import log
+from evotick_runtime.safety import hold_s, within_limits
+from evotick_runtime.seam import STOP_TIMEOUT_S, Body, Channel, Clock, Command, Reading
+from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
+
+Result = TypeVar("Result")
+
+_HANDSHAKE_S = 3.0
+_PROBE_S = 1.0
+
+
+class Robot(Body):
+    """Stops by itself if this process dies: through the robot's timed drive, or else a guard process."""
+
+    commands = WHEEL_CHANNELS
+
+    def __init__(self, url: str) -> None:
+        self._address, self.model = parse_robot_url(url)
+        self._queries = [self.model.proximity, *_extra_queries(self._address, self.model)]
+        self._full_drive = _full_drive(self._address, self.model)
+        self._conversation = Conversation(self._address, self.model)
+        self._timer_steps: int | None = None
+        self._guard: Guard | None = None
+        self._may_be_moving = False
+        own = [Channel(name, low=0.0, high=1.0) for query in self._queries for name in query.channels]
+        self.senses = list(dict.fromkeys([*IR_CHANNELS, *own]))
+
+    async def connect(self, clock: Clock) -> None:
+        """Open the link and make sure of the kind of robot, with requests that change nothing."""
+        self._clock = clock
+        await self._conversation.link.open()
+        try:
+            await _keep_trying(self.sense, _HANDSHAKE_S)
+        except WrongCount as error:
+            raise self._wrong_model(error) from None
+        except DeviceError as error:
+            error.add_note(
+                "Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL."
+            )
+            raise
+
+    async def start(self, clock: Clock, period_s: float) -> None:
+        timer_steps = protocol.timer_steps(period_s) if self.model.has_timed_drive else None
+        # The kind of robot comes first: to a Khepera, the timed drive's letter sets the motor gains.
+        await self.connect(clock)
+        self._timer_steps = (
+            timer_steps if timer_steps and await self._takes_timed_drive(timer_steps) else None
+        )
+        if self._timer_steps is None:
+            log.warning("this robot has no dead-man timer: if its link is cut, it drives on until it returns")
+            self._guard = Guard(self._address.url, hold_s(period_s))
+            await self._guard.ready()
+
+    async def sense(self) -> Mapping[str, Reading]:
+        asked_s = self._clock.now_s()
+        levels: dict[str, float] = {}
+        for query in self._queries:
+            levels |= protocol.parse_levels(query, await self._conversation.ask(query.request))
+        return {name: Reading(level, asked_s) for name, level in (self.model.pooled(levels) | levels).items()}
+
+    async def drive(self, command: Command) -> None:
+        shares = within_limits(command, self.commands).values()
+        left, right = (protocol.steps(share, self._full_drive) for share in shares)
+        if left == right == 0:
+            await self._come_to_rest()
+            return
+        if self._timer_steps is not None:
+            request = f"A,{left},{right},{self._timer_steps}"
+        elif self._guard is not None:
+            self._guard.driving()
+            request = f"D,{left},{right}"
+        else:
+            raise InputError("start the robot before driving it")
+        self._may_be_moving = True
+        protocol.check_acknowledged(request, await self._conversation.ask(request))
+
+    async def stop(self) -> None:
+        try:
+            await _keep_trying(self._come_to_rest, STOP_TIMEOUT_S - 0.5)
+        except DeviceError as error:
+            if not self._may_be_moving:
+                raise DeviceError(f"{error}. It was already at rest") from None
+            outlook = "Its dead-man timer stops it" if self._timer_steps else "It may still be driving"
+            raise DeviceError(f"{error}. {outlook}") from None
+
+    def halt(self) -> None:
+        # A transport with nothing queued writes at once, so this needs no turn of the blocked loop.
+        self._conversation.send(STOP)
+
+    async def close(self) -> None:
+        guard, self._guard, self._timer_steps = self._guard, None, None
+        try:
+            await self._conversation.link.close()
+        finally:
+            if guard is not None:
+                guard.dismiss()
+
+    async def _come_to_rest(self) -> None:
+        await self._conversation.stop_robot()
+        self._may_be_moving = False
+        if self._guard is not None:
+            self._guard.at_rest()
+
+    async def _takes_timed_drive(self, timer_steps: int) -> bool:
+        """A server between us and the robot may not pass the request on."""
+        request = f"A,0,0,{timer_steps}"
+
+        async def probe() -> None:
+            protocol.check_acknowledged(request, await self._conversation.ask(request))
+
+        try:
+            await _keep_trying(probe, _PROBE_S, final=(WrongCount, Refused))
+        except WrongCount as error:
+            raise self._wrong_model(error) from None
+        except DeviceError:
+            return False
+        return True
+
+    def _wrong_model(self, error: WrongCount) -> InputError:
+        fitting = [name for name, model in MODELS.items() if len(model.sensors) == error.count]
+        names = fitting or [name for name in MODELS if name != self.model.name]
+        return InputError(
+            f"{error}, which no {self.model.name} does; "
+            f"name its kind in the URL with {' or '.join(f'?model={name}' for name in names)}"
+        )
+
+
+async def _keep_trying(
+    call: Callable[[], Awaitable[Result]], for_s: float, final: tuple[type[DeviceError], ...] = (WrongCount,)
+) -> Result:
+    give_up_s = time.monotonic() + for_s
+    while True:
+        try:
+            return await call()
+        except DeviceError as error:
+            if isinstance(error, final) or time.monotonic() >= give_up_s:
+                raise
+        await asyncio.sleep(0.02)
+
+
+def _extra_queries(address: Address, model: RobotModel) -> list[Query]:
+    names = list(filter(None, address.options.get("with", "").split(",")))
+    if unknown := [name for name in names if name not in model.extras]:
+        offered = ", ".join(model.extras) or "no extras"
+        raise InputError(f"a {model.name} has no {unknown[0]!r} for ?with=; it has {offered}")
+    return [model.extras[name] for name in names]
+
+
+def _full_drive(address: Address, model: RobotModel) -> int:
+    full_drive = address.number("full_drive", model.full_drive)
+    if full_drive % 1 or full_drive > model.max_drive:
+        raise InputError(f"full_drive for a {model.name} is a whole number from 1 to {model.max_drive}")
+    return int(full_drive)

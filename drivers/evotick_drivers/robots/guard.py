@@ -1,0 +1,91 @@
+"""A second process that stops a robot with no dead-man timer when the first one dies or freezes."""
+
+import asyncio
+import queue
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from evotick_drivers.robots.conversation import Conversation
+from evotick_drivers.robots.registry import parse_robot_url
+from evotick_runtime.children import Child, read_orders, report
+from evotick_runtime.errors import DeviceError
+
+ORPHAN_S = 30.0
+"""How long the guard goes on trying to reach the robot once its parent has gone."""
+_GRACE_S = 0.2  # The parent's own watchdog already has a connection, so it goes first.
+_DRIVING, _AT_REST = b"+", b"0"
+
+
+class Guard:
+    """The parent's side."""
+
+    def __init__(self, url: str, hold_s: float) -> None:
+        self._child = Child("guard", __name__, {"url": url, "patience_s": hold_s + _GRACE_S}, quiet=True)
+        self._is_driving = False
+
+    async def ready(self) -> None:
+        await self._child.ready()
+
+    def driving(self) -> None:
+        """Call before each command that moves the robot. Raises if the guard is not there to hear it."""
+        self._child.tell(_DRIVING)
+        self._is_driving = True
+
+    def at_rest(self) -> None:
+        self._is_driving = False
+        with suppress(DeviceError):
+            self._child.tell(_AT_REST)
+
+    def dismiss(self) -> None:
+        """End the guard, unless a stop was never confirmed: then it stays to keep trying."""
+        if self._is_driving:
+            self._child.release()
+        else:
+            self._child.kill()
+
+
+def _keep_guard(url: str, patience_s: float) -> None:
+    news: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_relay_stdin, args=(news,), daemon=True).start()
+    report({})
+    driving = False
+    while True:
+        try:
+            message = news.get(timeout=patience_s if driving else None)
+        except queue.Empty:
+            driving = not asyncio.run(_stop_robot(url))
+            continue
+        if not message:
+            break
+        driving = message == _DRIVING
+    give_up_s = time.monotonic() + ORPHAN_S
+    while driving and not asyncio.run(_stop_robot(url)) and time.monotonic() < give_up_s:
+        time.sleep(0.1)
+
+
+def _relay_stdin(news: queue.SimpleQueue[bytes]) -> None:
+    while message := sys.stdin.buffer.read(1):
+        news.put(message)
+    news.put(b"")
+
+
+async def _stop_robot(url: str) -> bool:
+    # Not exclusive, as a frozen parent still holds the serial port.
+    conversation = Conversation(*parse_robot_url(url), exclusive=False)
+    try:
+        await conversation.link.open()
+        await conversation.stop_robot()
+    except DeviceError:
+        return False
+    finally:
+        await conversation.link.close()
+    return True
+
+
+if __name__ == "__main__":
+    # Whatever ends all of a user's processes must not take the guard first. It ends with its parent.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _keep_guard(**read_orders())

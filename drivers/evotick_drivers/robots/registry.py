@@ -1,0 +1,28 @@
+"""The kinds of robot, and the URLs that name them."""
+
+from evotick_drivers.address import Address, parse_address
+from evotick_drivers.robots import epuck, khepera, kjunior, koala
+from evotick_drivers.robots.model import RobotModel
+from evotick_runtime.errors import InputError
+
+MODELS = {
+    model.name: model
+    for model in (
+        kjunior.MODEL,
+        khepera.MODEL,
+        koala.MODEL,
+        epuck.MODEL,
+    )
+}
+DEFAULT_MODEL = kjunior.MODEL.name
+
+
+def find_model(name: str) -> RobotModel:
+    if name not in MODELS:
+        raise InputError(f"unknown robot model {name!r}; the models are {', '.join(MODELS)}")
+    return MODELS[name]
+
+
+def parse_robot_url(url: str) -> tuple[Address, RobotModel]:
+    address = parse_address(url, ["model", "with", "full_drive"])
+    return address, find_model(address.options.get("model", DEFAULT_MODEL))

@@ -1,0 +1,39 @@
+import asyncio
+import inspect
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def _check_async_tests(request):
+    if inspect.iscoroutinefunction(request.function):
+        request.getfixturevalue("_no_leaked_tasks")
+
+
+@pytest.fixture
+async def _no_leaked_tasks():
+    yield
+    if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+        _, leaked = await asyncio.wait(tasks, timeout=0.1)  # One that was told to end gets a moment.
+        assert not leaked, f"the test left tasks running: {leaked}"
+
+
+@pytest.fixture
+def outside_program():
+    """Find a program on the PATH. Its absence skips the test for a user, and fails it in CI."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find
