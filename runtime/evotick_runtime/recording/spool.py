@@ -3,12 +3,15 @@
 import errno
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
 _BATCH_S = 0.05
+_STARVED_BYTES = 2**20
+_YIELD_S = 0.0001
 CLOSE_TIMEOUT_S = 20.0
 
 
@@ -34,6 +37,9 @@ class Spool:
         self._pending.append(data)
         self._accepted_bytes += len(data)
         self._work.set()
+        if self.backlog_bytes > _STARVED_BYTES:
+            # A loop in virtual time never waits, and takes the GIL back before our thread can get it.
+            time.sleep(_YIELD_S)
 
     def tell(self) -> int:
         return self._accepted_bytes

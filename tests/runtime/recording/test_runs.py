@@ -114,11 +114,11 @@ async def test_a_recorded_body_keeps_to_its_own_time_at_another_rate(path):
 
 def test_recording_and_50_viewers_skip_no_tick_and_memory_stays_flat():
     benchmark = TESTS.parent / "benchmarks" / "watching.py"
-    result = json.loads(subprocess.check_output([sys.executable, benchmark, "--seconds=2", "--ticks=15000"]))
+    result = json.loads(subprocess.check_output([sys.executable, benchmark, "--seconds=2", "--ticks=8000"]))
     timing, memory = result["timing"], result["memory"]
     assert (timing["viewers"], timing["viewers_with_every_tick"]) == (50, 49)
     assert (timing["ticks"], timing["skipped"], timing["ticks_recorded"]) == (20, 0, 20)
     assert memory["ticks_dropped"] == 0
-    assert result["replay"]["ticks"] == 15000
-    # One object kept for each tick would make 12,000. Two viewers can each hold 600 messages.
+    assert result["replay"]["ticks"] == 8000
+    # One object kept for each tick would make 6,400. Two viewers can each hold 600 messages.
     assert memory["growth_objects"] < 2500

@@ -13,13 +13,19 @@ export const drawnByArena = (name) => arena.visible() && [...POSE, "touching"].i
 
 export const arena = {
   id: "arena",
-  visible: () => hasPose(state.ticks.at(-1)) || state.paths !== null || (state.start.mode === "evolve" && "arena" in state.start.scene),
+  visible() {
+    if (state.start.mode !== "evolve") return hasPose(state.ticks.at(-1));
+    return "arena" in state.start.scene || state.paths !== null;
+  },
   draw(section) {
     const { scene } = state.start;
     const trail = state.ticks.map(({ inner }) => [inner.x_cm, inner.y_cm]);
     const paths = state.paths?.paths ?? [];
     const bounds = scene.arena
-      ? [[0, scene.arena.width_cm], [0, scene.arena.height_cm]]
+      ? [
+          [0, scene.arena.width_cm],
+          [0, scene.arena.height_cm],
+        ]
       : boundsAround([trail, ...paths].flat());
     const { pen, pixel } = lookDown(section, bounds);
     drawFloor(pen, bounds, pixel);
@@ -33,14 +39,17 @@ export const arena = {
 };
 
 function caption(tick) {
-  if (!hasPose(tick)) return state.paths ? `the best robot's trials, generation ${state.paths.generation}` : "";
+  if (!hasPose(tick))
+    return state.paths ? `the best robot's trials, generation ${state.paths.generation}` : "";
   const { x_cm, y_cm, heading_deg, touching } = tick.inner;
   const heading = ((Math.round(heading_deg) % 360) + 360) % 360;
   return `${touching ? "touching · " : ""}x ${x_cm.toFixed(1)} cm · y ${y_cm.toFixed(1)} cm · heading ${heading}°`;
 }
 
 function boundsAround(points) {
-  return [0, 1].map((axis) => extent(points.map((point) => point[axis]))).map(([low, high]) => [low - 25, high + 25]);
+  return [0, 1]
+    .map((axis) => extent(points.map((point) => point[axis])))
+    .map(([low, high]) => [low - 25, high + 25]);
 }
 
 function lookDown(section, [[left, right], [bottom, top]]) {
@@ -56,13 +65,39 @@ function drawFloor(pen, [[left, right], [bottom, top]], pixel) {
   pen.fillStyle = colours.well;
   pen.fillRect(left, bottom, right - left, top - bottom);
   const [colour, count] = [faded(colours.line, 0.55), (span) => span / pixel / 30];
-  for (const x of gridValues([left, right], count(right - left))) stroke(pen, [[x, bottom], [x, top]], colour, pixel);
-  for (const y of gridValues([bottom, top], count(top - bottom))) stroke(pen, [[left, y], [right, y]], colour, pixel);
+  for (const x of gridValues([left, right], count(right - left)))
+    stroke(
+      pen,
+      [
+        [x, bottom],
+        [x, top],
+      ],
+      colour,
+      pixel,
+    );
+  for (const y of gridValues([bottom, top], count(top - bottom)))
+    stroke(
+      pen,
+      [
+        [left, y],
+        [right, y],
+      ],
+      colour,
+      pixel,
+    );
 }
 
 function drawObstacles(pen, { walls = [], cylinders = [] }, pixel) {
   for (const [x0, y0, x1, y1, thickness] of walls) {
-    stroke(pen, [[x0, y0], [x1, y1]], colours.wall, Math.max(thickness, 3 * pixel));
+    stroke(
+      pen,
+      [
+        [x0, y0],
+        [x1, y1],
+      ],
+      colours.wall,
+      Math.max(thickness, 3 * pixel),
+    );
   }
   for (const [x, y, radius] of cylinders) disc(pen, x, y, radius, colours.wall);
 }
@@ -80,7 +115,12 @@ function drawTrail(pen, trail, pixel) {
   pen.lineCap = "butt"; // Round ends would overlap, and show as beads.
   for (let from = 0; from < trail.length; from += length) {
     const newness = (from + length) / trail.length;
-    stroke(pen, trail.slice(from, from + length + 1), faded(colours.accent, 0.15 + 0.85 * newness ** 2), 2.2 * pixel);
+    stroke(
+      pen,
+      trail.slice(from, from + length + 1),
+      faded(colours.accent, 0.25 + 0.75 * newness ** 2),
+      2.2 * pixel,
+    );
   }
   pen.lineCap = "round";
 }
@@ -94,12 +134,29 @@ function drawRobot(pen, tick, { radius_cm: radius = 3, ir_angles_deg = [], ir_ra
     drawBeam(pen, radians(angle), radius, ir_range_cm, tick.senses[sensors[place]?.name] || 0);
   });
   for (const side of [-0.92, 0.92]) {
-    stroke(pen, [[-0.33 * radius, side * radius], [0.33 * radius, side * radius]], colours.text, 0.3 * radius);
+    stroke(
+      pen,
+      [
+        [-0.33 * radius, side * radius],
+        [0.33 * radius, side * radius],
+      ],
+      colours.text,
+      0.3 * radius,
+    );
   }
   const rim = tick.inner.touching ? colours.danger : colours.accent;
   disc(pen, 0, 0, radius, rim);
   disc(pen, 0, 0, Math.max(0, radius - 2.5 * pixel), colours.card);
-  stroke(pen, [[0, 0.4 * radius], [0.5 * radius, 0], [0, -0.4 * radius]], rim, 2.5 * pixel);
+  stroke(
+    pen,
+    [
+      [0, 0.4 * radius],
+      [0.5 * radius, 0],
+      [0, -0.4 * radius],
+    ],
+    rim,
+    2.5 * pixel,
+  );
   pen.restore();
 }
 

@@ -9,7 +9,9 @@ const MAX_ROWS = 64;
 
 function innerChannels() {
   const names = Object.keys(state.ticks.at(-1)?.inner ?? {});
-  return names.filter((name) => !drawnByArena(name) && !drawnByChip(name)).map((name) => ({ name, unit: "" }));
+  return names
+    .filter((name) => !drawnByArena(name) && !drawnByChip(name))
+    .map((name) => ({ name, unit: "" }));
 }
 
 export const senses = rowsPanel("senses", () => state.start.senses, colours.warm);
@@ -44,13 +46,23 @@ function caption(ticks, leftOut) {
 
 function newRow() {
   const plot = element("div", "plot", element("canvas", ""));
-  return element("div", "row", element("span", "name"), plot, element("span", "bar", element("i", "")), element("span", "value"));
+  return element(
+    "div",
+    "row",
+    element("span", "name"),
+    plot,
+    element("span", "bar", element("i", "")),
+    element("span", "value"),
+  );
 }
 
-function showValue(row, { name, unit }, value, stale) {
+function showValue(row, { name, unit, low, high }, value, stale) {
+  const limited = Number.isFinite(low) && Number.isFinite(high);
+  const text = format(value, limited ? Math.max(-low, high) / 2 : undefined);
+  row.classList.toggle("unlimited", !limited);
   row.classList.toggle("stale", stale);
   Object.assign(row.querySelector(".name"), { textContent: name, title: name });
-  row.querySelector(".value").textContent = stale ? "stale" : `${format(value)} ${unit}`.trim();
+  row.querySelector(".value").textContent = stale ? "stale" : `${text} ${unit}`.trim();
 }
 
 function drawHistory(row, channel, ticks, values, colour) {

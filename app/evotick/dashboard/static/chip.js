@@ -15,7 +15,7 @@ export const chip = {
   visible: () => pinsInUse().size > 0,
   draw(section) {
     const { pen, width, height } = freshCanvas(section);
-    const cell = Math.max(2, Math.min(width - 2 * (LABEL_SIZE[0] + 14), height - 64) / CELLS);
+    const cell = Math.max(2, Math.min(width - 2 * (LABEL_SIZE[0] + 14), height - 76) / CELLS);
     pen.translate((width - CELLS * cell) / 2, (height - CELLS * cell) / 2);
     drawCells(pen, cell);
     const [pins, taken] = [pinsInUse(), []];
@@ -30,7 +30,11 @@ export const chip = {
 
 function pinsInUse() {
   const values = Object.entries(state.ticks.at(-1)?.inner ?? {});
-  return new Map(values.filter(([name]) => drawnByChip(name)).map(([name, volts]) => [Number(name.match(PIN_NAME)[1]), volts]));
+  return new Map(
+    values
+      .filter(([name]) => drawnByChip(name))
+      .map(([name, volts]) => [Number(name.match(PIN_NAME)[1]), volts]),
+  );
 }
 
 /** Pins run anticlockwise from the top of the left edge. Positions are in cells, with y down. */
@@ -57,7 +61,8 @@ function drawPin(pen, [x, y], [outX, outY], text, volts, taken) {
   const colour = `color-mix(in srgb, ${colours.warm} ${100 * clamp(volts / SUPPLY_V)}%, ${colours.second})`;
   disc(pen, x, y, 4, colour);
   const centre = [x + outX * (LABEL_SIZE[0] / 2 + 7), y + outY * 13];
-  const overlaps = (other) => centre.every((value, axis) => Math.abs(value - other[axis]) < LABEL_SIZE[axis] - 1);
+  const overlaps = (other) =>
+    centre.every((value, axis) => Math.abs(value - other[axis]) < LABEL_SIZE[axis] - 1);
   while (taken.some(overlaps)) centre[1] += outY || -outX; // Neighbouring pins are closer than their labels.
   taken.push(centre);
   label(pen, text, ...centre, "center", colour);

@@ -2,20 +2,27 @@
 
 const style = getComputedStyle(document.documentElement);
 const names = ["card", "well", "line", "text", "muted", "wall", "accent", "second", "warm", "danger"];
-export const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
-export const LABEL_FONT = `11px ${style.getPropertyValue("--sans")}`;
+export const colours = Object.fromEntries(
+  names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]),
+);
+const LABEL_FONT = `11px ${style.getPropertyValue("--sans")}`;
 
 export function faded(colour, alpha) {
-  return colour + Math.round(255 * clamp(alpha)).toString(16).padStart(2, "0");
+  return (
+    colour +
+    Math.round(255 * clamp(alpha))
+      .toString(16)
+      .padStart(2, "0")
+  );
 }
 
 export function clamp(fraction) {
   return Math.min(1, Math.max(0, fraction || 0));
 }
 
-export function format(value) {
+/** `size` sets the precision. Give a channel's full scale, and its digits will hold still. */
+export function format(value, size = Math.abs(value)) {
   if (value === undefined || value === null) return "–";
-  const size = Math.abs(value);
   if (size >= 1e6 || (size > 0 && size < 1e-3)) return value.toExponential(1);
   return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.1 || size === 0 ? 2 : 3);
 }
@@ -112,10 +119,19 @@ export function chart(parent, xs, series, { xUnit = "", yUnit = "", including = 
   const [right, bottom] = [width - 16, height - 20];
   const [x, y] = [scale(xRange, left, right), scale(yRange, bottom, 6)];
   for (const value of yValues) {
-    stroke(pen, [[left, y(value)], [right, y(value)]], colours.line, 1);
+    stroke(
+      pen,
+      [
+        [left, y(value)],
+        [right, y(value)],
+      ],
+      colours.line,
+      1,
+    );
     label(pen, value + yUnit, left - 8, y(value), "right");
   }
-  for (const value of gridValues(xRange, width / 80, 1)) label(pen, value + xUnit, x(value), height - 6, "center");
+  for (const value of gridValues(xRange, width / 80, 1))
+    label(pen, value + xUnit, x(value), height - 6, "center");
   for (const { values, colour } of series) {
     const points = values.map((value, place) => [x(xs[place]), y(value)]);
     fillUnder(pen, points, bottom, colour);

@@ -11,21 +11,43 @@ export const fitness = {
   draw(section) {
     const { generations } = state;
     const { best, mean, stage } = generations.at(-1);
-    showFigures(section.querySelector(".figures"), { best: format(best), mean: format(mean), stage: stage || "–" });
+    showFigures(section.querySelector(".figures"), {
+      best: format(best),
+      mean: format(mean),
+      stage: stage || "–",
+    });
     const series = [
       { values: generations.map((point) => point.mean), colour: colours.second },
       { values: generations.map((point) => point.best), colour: colours.accent },
     ];
-    markStages(chart(section, generations.map((point) => point.generation), series, {}), generations);
+    markStages(
+      chart(
+        section,
+        generations.map((point) => point.generation),
+        series,
+        {},
+      ),
+      generations,
+    );
   },
 };
 
 function markStages({ pen, x, bottom }, generations) {
-  const changes = generations.filter((point, place) => place > 0 && point.stage !== generations[place - 1].stage);
+  const changes = generations.filter(
+    (point, place) => place > 0 && point.stage !== generations[place - 1].stage,
+  );
   let labelledUpTo = 0;
   pen.setLineDash([2, 5]);
   for (const { generation, stage } of changes) {
-    stroke(pen, [[x(generation), 6], [x(generation), bottom]], colours.wall, 1);
+    stroke(
+      pen,
+      [
+        [x(generation), 6],
+        [x(generation), bottom],
+      ],
+      colours.wall,
+      1,
+    );
     if (x(generation) < labelledUpTo) continue;
     label(pen, stage, x(generation) + 6, 10, "left");
     labelledUpTo = x(generation) + pen.measureText(stage).width + LABEL_GAP;

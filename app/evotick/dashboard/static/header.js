@@ -1,9 +1,10 @@
 // The title, the run's status and progress, and the notice for faults and endings.
 
 import { showFigures } from "./draw.js";
-import { state } from "./state.js";
+import { recentTicks, state } from "./state.js";
 
 const MODES = { run: "Live", replay: "Replay", evolve: "Evolving" };
+const FAULT_SHOWN_S = 4;
 const byId = (id) => document.getElementById(id);
 
 export function drawHeader(canStop) {
@@ -35,14 +36,28 @@ function status() {
 function notice() {
   if (state.ending !== null) return `Ended: ${state.ending}`;
   if (!state.connected) return "The connection was lost. What is shown is no longer live.";
-  const fault = state.ticks.at(-1)?.fault;
-  return [state.problem, fault && `Sending the safe command: ${fault}`].filter(Boolean).join(" ");
+  return [state.problem, recentFault()].filter(Boolean).join(" ");
+}
+
+// A fault of one tick stays up for long enough to be read.
+function recentFault() {
+  const [newest, faulty] = [state.ticks.at(-1), recentTicks().findLast((tick) => tick.fault)];
+  if (!faulty || newest.t_s - faulty.t_s > FAULT_SHOWN_S) return "";
+  return faulty === newest ? `Sending the safe command: ${faulty.fault}` : `Recovered from: ${faulty.fault}`;
 }
 
 function progress() {
   const [tick, generation] = [state.ticks.at(-1), state.generations.at(-1)];
-  if (generation) return { generation: generation.generation, evaluations: Math.round(generation.evaluations).toLocaleString("en") };
+  if (generation)
+    return {
+      generation: generation.generation,
+      evaluations: Math.round(generation.evaluations).toLocaleString("en"),
+    };
   if (!tick) return {};
-  const figures = { time: `${tick.t_s.toFixed(1)} s`, tick: tick.index, rate: `${Number(state.start.rate_hz.toPrecision(4))} Hz` };
+  const figures = {
+    time: `${tick.t_s.toFixed(1)} s`,
+    tick: tick.index,
+    rate: `${Number(state.start.rate_hz.toPrecision(4))} Hz`,
+  };
   return state.dropped ? { "ticks not shown": state.dropped, ...figures } : figures;
 }

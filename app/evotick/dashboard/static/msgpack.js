@@ -1,15 +1,29 @@
 // As much of MessagePack as telemetry uses: no extension types, and only maps of short text to send.
 
 const NUMBERS = {
-  0xca: ["getFloat32", 4], 0xcb: ["getFloat64", 8],
-  0xcc: ["getUint8", 1], 0xcd: ["getUint16", 2], 0xce: ["getUint32", 4], 0xcf: ["getBigUint64", 8],
-  0xd0: ["getInt8", 1], 0xd1: ["getInt16", 2], 0xd2: ["getInt32", 4], 0xd3: ["getBigInt64", 8],
+  0xca: ["getFloat32", 4],
+  0xcb: ["getFloat64", 8],
+  0xcc: ["getUint8", 1],
+  0xcd: ["getUint16", 2],
+  0xce: ["getUint32", 4],
+  0xcf: ["getBigUint64", 8],
+  0xd0: ["getInt8", 1],
+  0xd1: ["getInt16", 2],
+  0xd2: ["getInt32", 4],
+  0xd3: ["getBigInt64", 8],
 };
 // What follows each of these tags, and the tag of the number type that gives its length.
 const SIZED = {
-  0xc4: ["bytes", 0xcc], 0xc5: ["bytes", 0xcd], 0xc6: ["bytes", 0xce],
-  0xd9: ["text", 0xcc], 0xda: ["text", 0xcd], 0xdb: ["text", 0xce],
-  0xdc: ["list", 0xcd], 0xdd: ["list", 0xce], 0xde: ["map", 0xcd], 0xdf: ["map", 0xce],
+  0xc4: ["bytes", 0xcc],
+  0xc5: ["bytes", 0xcd],
+  0xc6: ["bytes", 0xce],
+  0xd9: ["text", 0xcc],
+  0xda: ["text", 0xcd],
+  0xdb: ["text", 0xce],
+  0xdc: ["list", 0xcd],
+  0xdd: ["list", 0xce],
+  0xde: ["map", 0xcd],
+  0xdf: ["map", 0xce],
 };
 const CONSTANTS = { 0xc0: null, 0xc2: false, 0xc3: true };
 const utf8 = new TextDecoder();

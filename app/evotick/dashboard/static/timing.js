@@ -22,9 +22,22 @@ export const timing = {
       skipped: ticks.reduce((sum, tick) => sum + tick.skipped, 0),
     });
     const axes = { xUnit: " s", yUnit: " ms", including: [0] };
-    const { pen, x, bottom } = chart(section, ticks.map((tick) => tick.t_s), series, axes);
+    const { pen, x, bottom } = chart(
+      section,
+      ticks.map((tick) => tick.t_s),
+      series,
+      axes,
+    );
     for (const { t_s } of ticks.filter((tick) => tick.skipped)) {
-      stroke(pen, [[x(t_s), 6], [x(t_s), bottom]], colours.danger, 1);
+      stroke(
+        pen,
+        [
+          [x(t_s), 6],
+          [x(t_s), bottom],
+        ],
+        colours.danger,
+        1,
+      );
     }
   },
 };
