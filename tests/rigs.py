@@ -7,12 +7,13 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 from itertools import pairwise
 
+import psutil
 from hypothesis import strategies as st
 
+from evotick_drivers.backoff import keep_trying
 from evotick_drivers.lines import LineSplitter
 from evotick_drivers.serving import serve_tcp
 from evotick_runtime.clocks import RealClock
-from evotick_runtime.errors import DeviceError
 from evotick_runtime.seam import Body, Reading
 from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
 
@@ -140,6 +141,13 @@ async def python_process(*arguments, **options):
         await process.communicate()
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 async def eventually(condition, within_s=PATIENCE_S):
     give_up_s = time.monotonic() + within_s
     while not condition():
@@ -147,13 +155,8 @@ async def eventually(condition, within_s=PATIENCE_S):
         await asyncio.sleep(0.005)
 
 
-async def first_success(call):
-    for _ in range(500):
-        try:
-            return await call()
-        except DeviceError:
-            await asyncio.sleep(0.02)
-    raise AssertionError("the link never came back")
+def first_success(call):
+    return keep_trying(call, PATIENCE_S)
 
 
 def every_split(data):

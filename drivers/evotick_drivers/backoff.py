@@ -1,5 +1,16 @@
-"""How long to leave a device alone before connecting again."""
+"""Trying again: how soon, and for how long."""
 
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from evotick_runtime.errors import DeviceError
+
+Result = TypeVar("Result")
+
+HANDSHAKE_S = 3.0
+"""How long a device that has accepted the connection is given to answer properly."""
 FIRST_DELAY_S = 0.05
 # Short, because a robot that has no dead-man is still driving while we wait.
 LONGEST_DELAY_S = 0.5
@@ -16,3 +27,17 @@ class Backoff:
     def reset(self) -> None:
         """Call on a real answer. A server that only accepts and hangs up has not earned it."""
         self._delay_s = FIRST_DELAY_S
+
+
+async def keep_trying(
+    call: Callable[[], Awaitable[Result]], for_s: float, final: tuple[type[DeviceError], ...] = ()
+) -> Result:
+    """Repeat a call until it works, its time is up, or it fails in a way that is `final`."""
+    give_up_s = time.monotonic() + for_s
+    while True:
+        try:
+            return await call()
+        except DeviceError as error:
+            if isinstance(error, final) or time.monotonic() >= give_up_s:
+                raise
+        await asyncio.sleep(0.02)

@@ -1,14 +1,16 @@
 """Call a coroutine from ordinary code, even where an event loop is already running, as in a notebook."""
 
 import asyncio
+import functools
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from evotick_runtime.signals import catching_signals
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
@@ -24,6 +26,17 @@ def run_blocking(coroutine: Coroutine[Any, Any, Result]) -> Result:
     if error is None or isinstance(error, asyncio.CancelledError):
         listener.raise_if_caught()
     return job.outcome.result()
+
+
+def blocking(function: Callable[Arguments, Coroutine[Any, Any, Result]]) -> Callable[Arguments, Result]:
+    """Return the ordinary twin of an async function, with the same arguments and help."""
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return run_blocking(function(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
+    return call
 
 
 def _loop_is_running() -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -81,6 +82,11 @@ class Child:
 def read_orders() -> dict[str, Any]:
     """In the child: return what the parent asked for."""
     return cast(dict[str, Any], json.loads(sys.stdin.buffer.readline() or sys.exit()))
+
+
+def hear() -> bytes:
+    """In the child: wait for the parent's next byte. Empty means that the parent has gone."""
+    return os.read(sys.stdin.fileno(), 1)  # Unbuffered, so a thread that waits here cannot hold up an exit.
 
 
 def report(message: Mapping[str, Any]) -> None:

@@ -13,7 +13,7 @@ from evotick_drivers.robots.client import Robot
 from evotick_drivers.robots.emulator import RobotEmulator
 from evotick_runtime.clocks import RealClock
 from evotick_runtime.errors import DeviceError
-from rigs import FORWARD, Wheels, eventually, port_of, python_process, started
+from rigs import FORWARD, Wheels, eventually, is_alive, port_of, python_process, started
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -43,13 +43,6 @@ async def driving(model, serial=False):
         if process.returncode is None:
             process.kill()
         await eventually(lambda: not any(map(is_alive, guards)))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP"])

@@ -1,6 +1,7 @@
 """Follow an MJPEG stream, and keep only its newest whole frame."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ from evotick_runtime.stopping import cancel_all
 CHANNEL = "camera_frame"
 MAX_PIXELS = 4096 * 4096
 FIRST_FRAME_S = 5.0
+_FIRST_RETRIES_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,12 @@ class Camera(Body):
         return {"camera_skipped": self.skipped, "camera_damaged": self.damaged}
 
     async def _follow(self) -> None:
-        backoff = Backoff()
+        backoff, give_up_s = Backoff(), time.monotonic() + _FIRST_RETRIES_S
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), auto_decompress=False) as session:
             while True:
                 before = self.newest
                 cause = await self._read_stream(session)
-                if not self._started.done():
+                if not self._started.done() and time.monotonic() >= give_up_s:
                     raise DeviceError(
                         f"no frame from {self._name}: {cause}. "
                         "Check the address; mjpg-streamer's ends in /?action=stream"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from evotick_drivers.backoff import HANDSHAKE_S, keep_trying
 from evotick_drivers.fpta.client import FptaClient
 from evotick_runtime.chip import Wiring, sense_to_volts, volts_to_command
 from evotick_runtime.seam import Clock, Command, Controller, Observation
@@ -16,7 +17,7 @@ class FptaController(Controller):
 
     async def start(self, clock: Clock, period_s: float) -> None:
         await self._client.open()
-        await self._client.program(self._config)
+        await keep_trying(lambda: self._client.program(self._config), HANDSHAKE_S)
 
     async def close(self) -> None:
         await self._client.close()

@@ -1,11 +1,9 @@
 """A robot on a link, as a `Body`."""
 
-import asyncio
-import time
-from collections.abc import Awaitable, Callable, Mapping
-from typing import TypeVar
+from collections.abc import Mapping
 
 from evotick_drivers.address import Address
+from evotick_drivers.backoff import HANDSHAKE_S, keep_trying
 from evotick_drivers.robots import protocol
 from evotick_drivers.robots.conversation import Conversation, Refused
 from evotick_drivers.robots.guard import Guard
@@ -18,9 +16,6 @@ from evotick_runtime.safety import hold_s, within_limits
 from evotick_runtime.seam import STOP_TIMEOUT_S, Body, Channel, Clock, Command, Reading
 from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
 
-Result = TypeVar("Result")
-
-_HANDSHAKE_S = 3.0
 _PROBE_S = 1.0
 
 
@@ -45,7 +40,7 @@ class Robot(Body):
         self._clock = clock
         await self._conversation.link.open()
         try:
-            await _keep_trying(self.sense, _HANDSHAKE_S)
+            await keep_trying(self.sense, HANDSHAKE_S, final=(WrongCount,))
         except WrongCount as error:
             raise self._wrong_model(error) from None
         except DeviceError as error:
@@ -91,7 +86,7 @@ class Robot(Body):
 
     async def stop(self) -> None:
         try:
-            await _keep_trying(self._come_to_rest, STOP_TIMEOUT_S - 0.5)
+            await keep_trying(self._come_to_rest, STOP_TIMEOUT_S - 0.5)
         except DeviceError as error:
             if not self._may_be_moving:
                 raise DeviceError(f"{error}. It was already at rest") from None
@@ -124,7 +119,7 @@ class Robot(Body):
             protocol.check_acknowledged(request, await self._conversation.ask(request))
 
         try:
-            await _keep_trying(probe, _PROBE_S, final=(WrongCount, Refused))
+            await keep_trying(probe, _PROBE_S, final=(WrongCount, Refused))
         except WrongCount as error:
             raise self._wrong_model(error) from None
         except DeviceError:
@@ -138,19 +133,6 @@ class Robot(Body):
             f"{error}, which no {self.model.name} does; "
             f"name its kind in the URL with {' or '.join(f'?model={name}' for name in names)}"
         )
-
-
-async def _keep_trying(
-    call: Callable[[], Awaitable[Result]], for_s: float, final: tuple[type[DeviceError], ...] = (WrongCount,)
-) -> Result:
-    give_up_s = time.monotonic() + for_s
-    while True:
-        try:
-            return await call()
-        except DeviceError as error:
-            if isinstance(error, final) or time.monotonic() >= give_up_s:
-                raise
-        await asyncio.sleep(0.02)
 
 
 def _extra_queries(address: Address, model: RobotModel) -> list[Query]:

@@ -3,14 +3,13 @@
 import asyncio
 import queue
 import signal
-import sys
 import threading
 import time
 from contextlib import suppress
 
 from evotick_drivers.robots.conversation import Conversation
 from evotick_drivers.robots.registry import parse_robot_url
-from evotick_runtime.children import Child, read_orders, report
+from evotick_runtime.children import Child, hear, read_orders, report
 from evotick_runtime.errors import DeviceError
 
 ORPHAN_S = 30.0
@@ -67,7 +66,7 @@ def _keep_guard(url: str, patience_s: float) -> None:
 
 
 def _relay_stdin(news: queue.SimpleQueue[bytes]) -> None:
-    while message := sys.stdin.buffer.read(1):
+    while message := hear():
         news.put(message)
     news.put(b"")
 

@@ -1,0 +1,107 @@
+"""`evolve`, `evaluate` and `demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from evotick.cli.common import AsJson, Overrides, app, show
+
+if TYPE_CHECKING:
+    from evotick.evolving import Evolved
+
+Chip = Annotated[str | None, Option(metavar="URL", help="Use the chip at tcp://host:port, not the model.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Processes to use. [default: one for each core]")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same run. [default: 1]")]
+
+
+@app.command()
+def demo(
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: a new one in runs]")] = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Evolve a transistor-array obstacle avoider, then run it live on the emulators."""
+    from evotick.demonstration import demo
+
+    result = demo(out=out, seed=seed)
+    live = result.run.to_dict()
+    ran = f"Then it drove the emulated robot over sockets: {live['ticks']} ticks, {live['skipped']} skipped."
+    show(result.to_dict(), _evolved_text(result.evolve, ran), as_json)
+
+
+@app.command()
+def evolve(
+    task: Annotated[str, Argument(metavar="TASK|FILE.toml", help="A task, such as avoid, or an experiment file.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
+    seed: Seed = None,
+    generations: Annotated[int | None, Option(metavar="N", help="Give up after this many.")] = None,
+    controller: Annotated[str | None, Option(metavar="KIND", help="fpta (the default), mlp or ctrnn.")] = None,
+    search: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")] = None,
+    start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
+    chip: Chip = None,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    dashboard: Annotated[bool, Option("--dashboard", help="Watch in a browser.")] = False,
+    port: Annotated[int, Option(metavar="N", help="The dashboard's port; 0 picks a free one.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Evolve a controller. The same command on the same folder resumes."""
+    from evotick.evolving import evolve
+
+    result = evolve(
+        task,
+        out=out,
+        seed=seed,
+        generations=generations,
+        controller=controller,
+        search=search,
+        settings=overrides or (),
+        start_from=start_from,
+        chip=chip,
+        workers=workers,
+        dashboard=dashboard,
+        port=port,
+    )
+    show(result.to_dict(), _evolved_text(result), as_json)
+
+
+@app.command()
+def evaluate(
+    champion: Annotated[Path, Argument(help="A champion.json, or its run folder.")],
+    trials: Annotated[int | None, Option(metavar="N", help="[default: as many as the success check]")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Picks the trials.")] = 0,
+    overrides: Overrides = None,
+    trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every step of every trial.")] = None,
+    chip: Chip = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a champion on fresh trials."""
+    from evotick.evaluating import evaluate
+
+    result = evaluate(
+        champion, trials=trials, seed=seed, settings=overrides or (), trace=trace, chip=chip, workers=workers
+    )
+    text = (
+        f"Fitness {_number(result.fitness)} over {result.trials} trials: {result.success_rate:.1%} succeeded, "
+        f"{result.crash_rate:.1%} crashed, {result.squares:.1f} squares a trial."
+    )
+    show(result.to_dict(), text, as_json)
+
+
+def _number(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.4g}"
+
+
+def _evolved_text(result: "Evolved", *more: str) -> str:
+    lines = [
+        f"{'Solved' if result.success else 'Not solved'} after {result.generations} generations "
+        f"and {result.evaluations} evaluations.",
+        f"On {result.trials} fresh trials the champion scored {_number(result.fitness)} "
+        f"and crashed in {result.crashes}.",
+        *more,
+        f"Champion: {result.champion}",
+        f"Report:   {result.report.resolve()}",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,101 @@
+"""Emulated devices in a process of their own, which ends when this one does."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from evotick_drivers.faults import Faults, parse_faults
+from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model
+from evotick_evolution.experiment import Experiment, Seed, load_experiment
+from evotick_evolution.settings import Overrides, checked
+from evotick_runtime.blocking import run_blocking
+from evotick_runtime.children import Child
+
+DEFAULT_TASK = "avoid"
+DEVICES = ("robot", "chip", "camera")
+
+AnyFaults = Faults | str | Iterable[str]
+"""`Faults`, or texts as on the command line: `"wifi"`, `["latency_s=0.05", "garble=0.01"]`."""
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """What to emulate. It is checked here, before a process is spent on it."""
+
+    experiment: Experiment
+    seed: int
+    devices: tuple[str, ...] = DEVICES
+    model: str = DEFAULT_MODEL
+    lockstep_s: float | None = None
+    serial: bool = False
+    faults: Faults = Faults()
+
+    def __post_init__(self) -> None:
+        checked(self.seed, Seed, "seed")
+        find_model(self.model)
+
+
+def as_faults(faults: AnyFaults) -> Faults:
+    if isinstance(faults, Faults):
+        return faults
+    return parse_faults([faults] if isinstance(faults, str) else faults)
+
+
+class Emulators:
+    """Enter it with `with` or `async with`. Then `robot`, `chip` and `camera` are URLs."""
+
+    robot: str
+    chip: str
+    camera: str
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    async def __aenter__(self) -> Self:
+        self._child = Child("emulator", "evotick.emulator_host", msgspec.to_builtins(self.setup))
+        try:
+            vars(self).update(await self._child.ready())
+        except BaseException:
+            self._child.kill()
+            raise
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        self._child.kill()
+
+    def __enter__(self) -> Self:
+        return run_blocking(self.__aenter__())
+
+    def __exit__(self, *_error: object) -> None:
+        self._child.kill()
+
+    def pose(self) -> Mapping[str, float]:
+        """Where the simulated robot was a moment ago: `x_cm`, `y_cm`, `heading_deg` and `touching`."""
+        return self._child.newest()
+
+
+def emulate(
+    task: str | Path = DEFAULT_TASK,
+    *,
+    overrides: Overrides = (),
+    seed: int | None = None,
+    model: str | None = None,
+    lockstep: bool = False,
+    serial: bool = False,
+    faults: AnyFaults = (),
+) -> Emulators:
+    """Serve a robot, a chip and a camera for the length of a `with` block.
+
+    In `lockstep`, the robot takes one of the task's trial steps for each drive command.
+    """
+    experiment = load_experiment(task, overrides)
+    setup = Setup(
+        experiment,
+        experiment.seed if seed is None else seed,
+        model=model or DEFAULT_MODEL,
+        lockstep_s=experiment.trial.step_s if lockstep else None,
+        serial=serial,
+        faults=as_faults(faults),
+    )
+    return Emulators(setup)

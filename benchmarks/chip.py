@@ -1,0 +1,71 @@
+"""Chip steps a second, beside ngspice on the same circuits and inputs. The tests use this oracle too."""
+
+import re
+import subprocess
+import time
+
+import numpy as np
+
+from evotick_evolution.kinds.fpta import Fpta
+from evotick_sims.chip.bank import ChipBank
+from evotick_sims.chip.genome import decode
+from evotick_sims.chip.pruning import live_part
+from evotick_sims.chip.settings import ChipSettings
+from evotick_sims.chip.spice import netlist
+
+INPUTS, OUTPUTS = Fpta().input_pins, Fpta().output_pins
+TRIALS = 6
+
+
+def passing_obstacles(stream, steps, trials):
+    """Volts of shape (steps, inputs, trials): noisy sensors that rise to full and fall away again."""
+    shape = (len(INPUTS), trials)
+    waves = np.sin(np.arange(steps)[:, None, None] * stream.uniform(0.02, 0.1, shape) + stream.uniform(0, 7, shape))
+    return 5 * np.clip(np.clip(1.8 * waves - 0.7, 0, 1) + stream.normal(0, 0.01, waves.shape), 0, 1)
+
+
+def run_ngspice(text, steps):
+    """Return the printed voltages, shape (steps, pins), and ngspice's own time for the transient alone."""
+    with_times = text.replace(".options ", ".options acct ")
+    done = subprocess.run(["ngspice", "-b"], input=with_times, capture_output=True, text=True, check=True)
+    rows = np.array([line.split() for line in done.stdout.splitlines() if re.match(r"\d+\t", line)], float)
+    return rows[-steps:, 2:], float(re.search(r"Transient (?:analysis )?time\s*=\s*(\S+)", done.stdout)[1])
+
+
+def run_model(circuit, input_v, settings):
+    """Return the output voltages, shape (steps, pins, trials), and the bank."""
+    bank = ChipBank([circuit], input_v.shape[2], INPUTS, OUTPUTS, settings)
+    active = np.ones(input_v.shape[2], bool)
+    return np.array([bank.step(volts, active).copy() for volts in input_v]), bank
+
+
+def compare(genomes, steps=1000):
+    """ngspice gets only the live circuit, and one trial. Our time includes decoding and planning."""
+    stream, settings = np.random.default_rng(7), ChipSettings()
+    own_s = peer_s = unsettled = 0
+    errors_v = []
+    run_model(decode(genomes[0]), passing_obstacles(stream, 1, TRIALS), settings)
+    for genome in genomes:
+        input_v = passing_obstacles(stream, steps, TRIALS)
+        start_s = time.process_time()
+        output_v, bank = run_model(decode(genome), input_v, settings)
+        own_s += (time.process_time() - start_s) / TRIALS
+        live = live_part(decode(genome), OUTPUTS)[0]
+        expected_v, seconds = run_ngspice(netlist(live, INPUTS, input_v[:, :, 0], OUTPUTS, settings), steps)
+        peer_s, unsettled = peer_s + seconds, unsettled + bank.unsettled_steps
+        errors_v.append(np.abs(output_v[:, :, 0] - expected_v).max())
+    return {
+        "ratio": peer_s / own_s,
+        "step_us": 1e6 * own_s / steps / len(genomes),
+        "ngspice_step_us": 1e6 * peer_s / steps / len(genomes),
+        "genomes": len(genomes),
+        "within_1_mv": int(np.sum(np.array(errors_v) < 1e-3)),
+        "median_error_v": float(np.median(errors_v)),
+        "unsettled_steps": unsettled,
+    }
+
+
+def measure(evolved_genomes):
+    stream = np.random.default_rng(2027)
+    groups = {"random": compare([Fpta().random(stream) for _ in range(60)]), "evolved": compare(evolved_genomes)}
+    return {"chip_vs_ngspice": min(group["ratio"] for group in groups.values()), "chip": groups}

@@ -1,0 +1,1 @@
+"""Kinds of controller: each owns its genome, its operators and how it is built."""

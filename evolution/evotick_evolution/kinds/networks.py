@@ -1,0 +1,109 @@
+"""Neural networks, whose genes are bounded real numbers."""
+
+from itertools import accumulate, pairwise
+from typing import Annotated, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from evotick_evolution.kinds.base import COMMANDS, SENSES, Genome, Genomes, Kind
+from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_sims.chip.settings import ChipSettings
+
+MAX_GENES = 200_000
+
+Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=10_000)], ...], Meta(max_length=100)]
+
+_WEIGHT_RANGE = (-5.0, 5.0)
+_TIME_CONSTANT_RANGE_S = (0.3, 10.0)
+_CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
+
+
+class Network(Kind, frozen=True):
+    hidden: Layers = ()
+
+    robots_per_batch: ClassVar[int] = 96
+
+    def __post_init__(self) -> None:
+        if self.gene_count() > MAX_GENES:
+            raise ValueError(f"{self.gene_count()} genes is more than the limit of {MAX_GENES}")
+
+    def layer_sizes(self) -> tuple[int, ...]:
+        return (len(SENSES), *self.hidden, len(COMMANDS))
+
+    def gene_count(self) -> int:
+        raise NotImplementedError
+
+    def bounds(self) -> Floats:
+        """Each gene's lowest value, then each gene's highest."""
+        return np.repeat(np.array(_WEIGHT_RANGE)[:, None], self.gene_count(), axis=1)
+
+    def random(self, stream: np.random.Generator) -> Genome:
+        return stream.uniform(*self.bounds())
+
+    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        creep = stream.normal(0, _CREEP_SIZE, len(genome)) * (stream.random(len(genome)) < _CREEP_RATE)
+        return np.clip(genome + creep, *self.bounds())
+
+    def founder(self, stream: np.random.Generator) -> Genome:
+        # Large weights saturate every neuron, and then no small change matters.
+        return np.clip(stream.normal(0, 1, self.gene_count()), *self.bounds())
+
+    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        chosen = stream.random(len(genome)) < 0.25
+        chosen[stream.integers(len(genome))] = True
+        size = np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
+        return np.clip(genome + stream.normal(0, size, len(genome)) * chosen, *self.bounds())
+
+    def stored(self, genome: Genome) -> list[float]:
+        return [float(gene) for gene in genome]
+
+    def restored(self, stored: str | list[float]) -> Genome:
+        if isinstance(stored, str) or len(stored) != self.gene_count():
+            raise ValueError(f"this network's genome is a list of {self.gene_count()} numbers")
+        genome, (low, high) = np.array(stored, np.float64), self.bounds()
+        if not ((low <= genome) & (genome <= high)).all():
+            raise ValueError("a gene is outside its range")
+        return genome
+
+
+class Mlp(Network, frozen=True, tag="mlp"):
+    hidden: Layers = (8,)
+
+    def gene_count(self) -> int:
+        return sum((below + 1) * above for below, above in pairwise(self.layer_sizes()))
+
+    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+        from evotick_runtime.controllers.mlp import Mlps
+
+        return Mlps(self.layer_sizes(), genomes, trials)
+
+
+class Ctrnn(Network, frozen=True, tag="ctrnn"):
+    """Each layer feeds the next, and each hidden layer itself. The default is the paper's 55 genes."""
+
+    hidden: Layers = (3,)
+
+    def _targets(self) -> list[tuple[int, int]]:
+        sizes = self.layer_sizes()
+        starts = [0, *accumulate(sizes)]
+        hidden = [(starts[layer], starts[layer + 2]) for layer in range(1, len(sizes) - 1)]
+        by_layer = [(starts[1], starts[2]), *hidden, (0, 0)]
+        return [reach for reach, size in zip(by_layer, sizes, strict=True) for _ in range(size)]
+
+    def _genes_by_neuron(self) -> list[int]:
+        return [2 + end - first for first, end in self._targets()]
+
+    def gene_count(self) -> int:
+        return sum(self._genes_by_neuron())
+
+    def bounds(self) -> Floats:
+        bounds = super().bounds()
+        bounds.T[np.cumsum([1, *self._genes_by_neuron()[:-1]])] = _TIME_CONSTANT_RANGE_S
+        return bounds
+
+    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+        from evotick_runtime.controllers.ctrnn import Ctrnns
+
+        return Ctrnns(self._targets(), len(COMMANDS), genomes, trials)

@@ -1,0 +1,1 @@
+"""Searches: each breeds a generation from the one before."""

@@ -1,0 +1,40 @@
+"""What the generation loop needs from a search."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from evotick_evolution.kinds.base import Genomes, Kind
+
+Population = Annotated[int, Meta(ge=2, le=10_000)]
+
+
+class Tactics(NamedTuple):
+    """How a search wants its genomes tried. The defaults are the paper's."""
+
+    warm_up_generations: int = 0
+    """Generations scored by the task's warm-up, if it has one, before any robot moves."""
+    shaped: bool = False
+    """Rank by the task's shaped score, if it has one, rather than by fitness."""
+    spread_headings: bool = False
+    hard_trials: int = 0
+    """How many of a generation's trials may repeat ones in which a candidate champion crashed."""
+    heat_sets: int = 0
+    """Fresh sets of trials that a candidate must pass, with no crash, before the success check."""
+
+
+class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):
+    """A subclass's fields are its settings, under `[search]`. It keeps no state of its own."""
+
+    population: Population = 30
+
+    def first(self, kind: Kind, stream: np.random.Generator) -> Genomes:
+        raise NotImplementedError
+
+    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> Genomes:
+        """Return the next generation, given the last with its best first."""
+        raise NotImplementedError
+
+    def tactics(self) -> Tactics:
+        return Tactics()

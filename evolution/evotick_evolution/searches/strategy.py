@@ -1,0 +1,39 @@
+"""The default search: an elitist evolution strategy."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from evotick_evolution.kinds.base import Genomes, Kind
+from evotick_evolution.searches.base import Population, Search, Tactics
+
+Count = Annotated[int, Meta(ge=0, le=10_000)]
+
+
+class Strategy(Search, frozen=True, tag="default"):
+    """The best few are scored again, beside their varied children."""
+
+    population: Population = 16
+    parents: Annotated[int, Meta(ge=1)] = 3
+    warm_up_generations: Count = 30
+    shaped: bool = True
+    hard_trials: Count = 3
+    heat_sets: Count = 40
+
+    def __post_init__(self) -> None:
+        if self.parents >= self.population:
+            raise ValueError(f"population must be more than parents, which is {self.parents}")
+
+    def first(self, kind: Kind, stream: np.random.Generator) -> Genomes:
+        return np.array([kind.founder(stream) for _ in range(self.population)])
+
+    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> Genomes:
+        parents = ranked[: self.parents]
+        weights = 1 / np.arange(1, len(parents) + 1)
+        chosen = stream.choice(len(parents), self.population - len(parents), p=weights / weights.sum())
+        # Children come first, so that they win ties and the search drifts across plateaus.
+        return np.array([*(kind.vary(parent, stream) for parent in parents[chosen]), *parents])
+
+    def tactics(self) -> Tactics:
+        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets)

@@ -1,0 +1,135 @@
+"""Read, combine and check TOML settings, with errors that name the file, the key and a fix."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import msgspec.inspect
+
+from evotick_evolution.files import read_text
+from evotick_runtime.errors import InputError
+
+MAX_FILE_BYTES = 2 * 2**20
+MAX_KEY_PARTS = 16
+
+Table = dict[str, Any]
+Overrides = Mapping[str, Any] | Iterable[str]
+"""Dotted keys with their values, or `key=value` texts as on the command line."""
+Settings = TypeVar("Settings")
+
+# tomllib takes quadratic time and memory over the parts of a dotted key.
+_LONG_KEY = re.compile(
+    rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}""", re.MULTILINE
+)
+
+
+def read_toml(path: Path) -> Table:
+    text = read_text(path, MAX_FILE_BYTES)
+    try:
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path} is nested far more deeply than any setting") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {_with_line(str(error), text)}") from None
+
+
+def _with_line(message: str, text: str) -> str:
+    lines = text.split("\n")
+    message = message.replace("at end of document", f"at line {len(text.rstrip().splitlines())}, the last")
+    found = re.search(r"at line (\d+)", message)
+    return f"{message}: {lines[int(found[1]) - 1].strip()[:100]}" if found else message
+
+
+def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
+    if isinstance(overrides, Mapping):
+        return [(key, msgspec.to_builtins(value, enc_hook=_plain)) for key, value in overrides.items()]
+    return [_parse_override(text) for text in overrides]
+
+
+def _plain(value: Any) -> Any:
+    """NumPy values and paths, as Python callers pass them."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _parse_override(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise InputError(f"`{text}` is not key=value; write it as in --set robot.delay_s=0.6")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key, value  # A bare word, such as a name or a path.
+
+
+def nested(key: str, value: Any) -> Table:
+    first, *rest = key.split(".", MAX_KEY_PARTS)
+    for part in reversed(rest):
+        value = {part: value}
+    return {first: value}
+
+
+def merged(base: Table, changes: Table) -> Table:
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both_tables else value
+    return result
+
+
+def checked(table: Any, kind: type[Settings], source: object) -> Settings:
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{source}: {_explain(str(error), kind)}") from None
+
+
+def _explain(message: str, kind: type) -> str:
+    problem, _, place = message.partition(" - at `$.")
+    place = place.removesuffix("`")
+    known = list(_keys(msgspec.inspect.type_info(kind), ""))
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        key = f"{place}.{unknown[1]}".removeprefix(".")
+        return f"unknown setting `{key}`; {_hint(re.sub(r'[][0-9]', '', place), unknown[1], known)}"
+    if problem.startswith("Invalid value"):
+        problem += "; choose from " + ", ".join(tag for key, tag in known if key == place)
+    problem = problem.replace("Object missing required field", "missing").replace("`object`", "a table")
+    return f"{place}: {problem[0].lower()}{problem[1:]}" if place else problem
+
+
+def _hint(place: str, name: str, known: list[tuple[str, str]]) -> str:
+    keys = list(dict.fromkeys(key for key, _ in known))
+    own = {key.rpartition(".")[2]: key for key in keys if key.rpartition(".")[0] == place}
+    if name in own:
+        return "it belongs to another kind than the one chosen"
+    for choices in (own, {key.rpartition(".")[2]: key for key in keys}):
+        if close := difflib.get_close_matches(name, choices, n=1, cutoff=0.7):
+            return f"did you mean `{choices[close[0]]}`?"
+    return "the settings here are " + ", ".join(own)
+
+
+def _keys(info: msgspec.inspect.Type, prefix: str) -> Iterator[tuple[str, str]]:
+    """Yield every dotted key, with its value if it is the tag that picks a kind."""
+    if isinstance(info, msgspec.inspect.UnionType):
+        for member in info.types:
+            yield from _keys(member, prefix)
+    elif isinstance(info, msgspec.inspect.VarTupleType):
+        yield from _keys(info.item_type, prefix)
+    elif isinstance(info, msgspec.inspect.StructType):
+        if info.tag_field:
+            yield prefix + info.tag_field, str(info.tag)
+        for field in info.fields:
+            yield prefix + field.name, ""
+            yield from _keys(field.type, f"{prefix}{field.name}.")
+
+
+def flattened(table: Table, prefix: str = "") -> Table:
+    flat: Table = {}
+    for key, value in table.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat

@@ -1,0 +1,71 @@
+"""Share jobs between this process and spawned ones, which join in once they have warmed up."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import loky
+
+from evotick_runtime.errors import InputError
+from evotick_runtime.logs import log
+
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+_IDLE_EXIT_S = 10
+"""Also how long a worker outlives a parent that was killed."""
+
+
+class Workers:
+    """loky rather than multiprocessing: it can send a notebook's functions and needs no `__main__` guard."""
+
+    def __init__(self, count: int | None = None) -> None:
+        if count is not None and not 1 <= count <= MAX_WORKERS:
+            raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
+        self._count: int = count or loky.cpu_count()
+        self._processes: dict[Any, Future[Any]] = {}
+        self._couriers = ThreadPoolExecutor(self._count, "evotick-courier")
+
+    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+        waiting, results = deque(enumerate(jobs)), dict[int, Result]()
+
+        def work_through(call: Callable[..., Result]) -> None:
+            while True:
+                try:
+                    index, job = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = call(*job)
+
+        def courier(process: Any) -> None:
+            try:
+                work_through(lambda *job: process.submit(function, *job).result())
+            except Exception as error:
+                # The job runs here instead, so a real error is raised from this process.
+                log.warning("going on without a worker", cause=str(error).partition("\n")[0])
+                self._processes[process] = Future()
+
+        self._spawn(min(self._count, len(jobs)) - 1, function, jobs[0])
+        ready = [process for process, rehearsal in self._processes.items() if rehearsal.done()]
+        deliveries = [self._couriers.submit(courier, process) for process in ready[: len(jobs) - 1]]
+        try:
+            work_through(function)
+        finally:
+            waiting.clear()
+        for delivery in deliveries:
+            delivery.result()
+        return [results[index] if index in results else function(*job) for index, job in enumerate(jobs)]
+
+    def _spawn(self, wanted: int, function: Callable[..., Any], job: tuple[Any, ...]) -> None:
+        while len(self._processes) < wanted:
+            process = loky.ProcessPoolExecutor(
+                1, timeout=_IDLE_EXIT_S, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            )
+            self._processes[process] = process.submit(function, *job)
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.shutdown(kill_workers=True)
+        self._couriers.shutdown()

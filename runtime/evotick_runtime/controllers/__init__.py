@@ -1,0 +1,1 @@
+"""Controllers that advance a whole batch of robots at once."""

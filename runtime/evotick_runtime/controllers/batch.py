@@ -1,0 +1,42 @@
+"""Evolution drives a batch of controllers, and the tick loop drives a batch of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.seam import Clock, Command, Controller, Observation
+
+
+class BatchController(ABC):
+    """Column `genome * trials + trial` of every array is one robot's. A new one has no memory."""
+
+    @abstractmethod
+    def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
+        """Return a row for each command. Columns that are not active may hold anything."""
+
+    def inspect(self) -> Mapping[str, float]:
+        """The first robot's inner values after the last `act`."""
+        return {}
+
+
+class BatchOfOne(Controller):
+    def __init__(self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]) -> None:
+        self._build, self._senses, self._commands = build, senses, commands
+        self._active = np.ones(1, np.bool_)
+        self._has_acted = False
+
+    async def start(self, clock: Clock, period_s: float) -> None:
+        # The first call loads the kernels, which must not happen on a tick.
+        self._build().act(np.zeros((len(self._senses), 1)), period_s, self._active)
+        self._batch, self._has_acted = self._build(), False
+
+    def act(self, observation: Observation) -> Command:
+        senses = np.array([[observation[name]] for name in self._senses], np.float64)
+        commands = self._batch.act(senses, float(observation.dt_s), self._active)
+        self._has_acted = True
+        return dict(zip(self._commands, commands[:, 0].tolist(), strict=True))
+
+    def inspect(self) -> Mapping[str, float]:
+        return self._batch.inspect() if self._has_acted else {}

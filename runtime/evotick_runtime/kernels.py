@@ -1,0 +1,48 @@
+"""Compile numba kernels, with a disk cache that notices every edit."""
+
+import hashlib
+import importlib.util
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OWN_IMPORT = re.compile(rb"^from (evotick\w*(?:\.\w+)+) import", re.MULTILINE)
+
+
+@cache
+def _source_digest(module_name: str) -> str:
+    """Hash a module and all that it imports from evotick: numba watches only the one file."""
+    spec = importlib.util.find_spec(module_name)
+    assert spec and spec.origin
+    source = Path(spec.origin).read_bytes()
+    imported = "".join(_source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    users_folder = numba.config.CACHE_DIR
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("evotick")
+    numba.config.CACHE_DIR = str(Path(root, _source_digest(function.__module__)))
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Function) -> Function:
+    """A function that runs on every step. It may not allocate, so it counts no references."""
+    return _compile(function, _nrt=False, nogil=True, no_cfunc_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel, called only from compiled code."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))

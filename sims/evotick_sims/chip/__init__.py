@@ -1,0 +1,1 @@
+"""A transistor-level model of the Heidelberg field programmable transistor array."""

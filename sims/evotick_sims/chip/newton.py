@@ -1,0 +1,152 @@
+"""Advance a circuit by one backward Euler step, in eight independent lanes.
+
+Each transistor is split into the slopes that the factored matrix holds and a remainder that goes
+to the right-hand side. A lane keeps its factors from step to step for as long as they converge.
+When one lane needs new ones the others are factored again from their old slopes, to the same
+bits, so no lane can affect another.
+
+A negative pivot means positive feedback. Plain Newton then heads for the unstable point between a
+latch's states, or circles where a state has just vanished. Mirroring the pivot sends it the way
+that the real circuit moves. A ring oscillator has only an unstable solution, so phases alternate.
+"""
+
+from typing import NamedTuple
+
+from evotick_runtime.arrays import Floats
+from evotick_runtime.chip import SUPPLY_V
+from evotick_runtime.kernels import inlined
+from evotick_runtime.lanes import Lanes, any_lane, larger, load, magnitude, smaller, spread, store, where
+from evotick_sims.chip.plan import DRAIN_RAIL_V, SOURCE_RAIL_V, Plan
+from evotick_sims.chip.sparse import factorise, solve
+from evotick_sims.chip.transistor import channel
+
+# Rows of Work.transistors, for each transistor; and of Work.status.
+_SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(4)
+ACTIVE, FACTORED, UNSETTLED, _MIRRORED, SOLVES, FACTORS, STATUS_ROWS = range(7)
+
+_SETTLED_MOVE_V = 0.02
+_SETTLED_ERROR_V = 2e-3
+_STALE_ERROR_V = 0.03
+_STALE_RATIO = 0.25
+_FLOOR_SIEMENS = 1e-8
+_BOLD_ITERATIONS = 3
+_PHASE_ITERATIONS = 25
+_MAX_ITERATIONS = 12 * _PHASE_ITERATIONS
+
+
+class Work(NamedTuple):
+    """One block's state; or, with a leading axis on each, all blocks'."""
+
+    volts: Floats
+    sources: Floats
+    """The current into each node from its capacitor's charge and from an input pin."""
+    solution: Floats
+    damping: Floats
+    """What mirroring added to the diagonal."""
+    last_moves: Floats
+    matrix: Floats
+    transistors: Floats
+    status: Floats
+
+
+@inlined
+def _evaluate(plan: Plan, work: Work, switch_ohm: float, index: int) -> tuple[Lanes, ...]:
+    """Return a transistor's current and slopes, and the voltages that the matrix multiplies them by."""
+    nodes, device = plan.terminals[index], plan.devices[index]
+    gate_v = load(work.volts, nodes[0])
+    source_v, drain_v = load(work.volts, nodes[1]) - gate_v, load(work.volts, nodes[2]) - gate_v
+    amperes, by_source, by_drain = channel(device, switch_ohm, source_v, drain_v)
+    return amperes, by_source, by_drain, source_v - device[SOURCE_RAIL_V], drain_v - device[DRAIN_RAIL_V]
+
+
+@inlined
+def _refactor(plan: Plan, work: Work, switch_ohm: float, wanted: Lanes) -> None:
+    nodes, entries, transistors = plan.sizes[0], plan.sizes[1], plan.sizes[2]
+    matrix, held = work.matrix, work.transistors
+    for row in range(nodes + 2 * entries + 1):
+        store(matrix, row, plan.linear_siemens[row])
+    for index in range(transistors):
+        amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
+        first = index * TRANSISTOR_ROWS
+        remainder = amperes - by_source * source_v - by_drain * drain_v
+        store(held, first + _REMAINDER, where(wanted, remainder, load(held, first + _REMAINDER)))
+        by_source = where(wanted, by_source, load(held, first + _SOURCE_SLOPE))
+        by_drain = where(wanted, by_drain, load(held, first + _DRAIN_SLOPE))
+        store(held, first + _SOURCE_SLOPE, by_source)
+        store(held, first + _DRAIN_SLOPE, by_drain)
+        stamps = plan.terminals[index, 3:]
+        _transfer(matrix, stamps[3], stamps[0], -by_source - by_drain)
+        _transfer(matrix, stamps[4], stamps[1], by_source)
+        _transfer(matrix, stamps[5], stamps[2], by_drain)
+    factorise(matrix, nodes, entries, plan.column_sizes, plan.fill_rows, load(work.status, _MIRRORED) > 0.0, work.damping)
+
+
+@inlined
+def _transfer(rows: Floats, giver: int, taker: int, amount: Lanes) -> None:
+    store(rows, giver, load(rows, giver) - amount)
+    store(rows, taker, load(rows, taker) + amount)
+
+
+@inlined
+def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool) -> Lanes:
+    """Move the active lanes to the linear model's solution. Return the farthest that it asked for."""
+    nodes, solution = plan.sizes[0], work.solution
+    for node in range(nodes):
+        store(solution, node, load(work.sources, node) + load(work.damping, node) * load(work.volts, node))
+    for index in range(plan.sizes[2]):
+        remainder = load(work.transistors, index * TRANSISTOR_ROWS + _REMAINDER)
+        _transfer(solution, plan.terminals[index, 1], plan.terminals[index, 2], remainder)
+    solve(work.matrix, nodes, plan.sizes[1], plan.substitutions, solution)
+    move_v = spread(0.0)
+    for node in range(nodes):
+        old_v, new_v = load(work.volts, node), load(solution, node)
+        move_v = larger(move_v, magnitude(new_v - old_v))
+        # No node can leave the rails.
+        new_v = smaller(larger(new_v, 0.0), SUPPLY_V)
+        if cautious:
+            # A high-gain stage overshoots for ever unless each reversal is shorter than the last.
+            last_v = load(work.last_moves, node)
+            limit_v = where(last_v * (new_v - old_v) < 0.0, 0.5, 4.0) * magnitude(last_v) + 0.01
+            new_v = smaller(larger(new_v, old_v - limit_v), old_v + limit_v)
+        store(work.last_moves, node, new_v - old_v)
+        store(work.volts, node, where(active, new_v, old_v))
+    return move_v
+
+
+@inlined
+def _update_remainders(plan: Plan, work: Work, switch_ohm: float, active: Lanes) -> Lanes:
+    """Return the worst error of the linear model, as the voltage that would explain it."""
+    held, error_v = work.transistors, spread(0.0)
+    for index in range(plan.sizes[2]):
+        amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
+        first = index * TRANSISTOR_ROWS
+        old = load(held, first + _REMAINDER)
+        new = amperes - load(held, first + _SOURCE_SLOPE) * source_v - load(held, first + _DRAIN_SLOPE) * drain_v
+        store(held, first + _REMAINDER, where(active, new, old))
+        error_v = larger(error_v, magnitude(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
+    return error_v
+
+
+@inlined
+def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
+    """Solve for the new voltages, given `work.sources`, starting from the old ones."""
+    status = work.status
+    active = load(status, ACTIVE) > 0.0
+    stale = active & (load(status, FACTORED) <= 0.0)
+    store(status, FACTORED, where(active, 1.0, load(status, FACTORED)))
+    last_error_v = spread(1e9)
+    for iteration in range(_MAX_ITERATIONS):
+        phase, within_phase = iteration // _PHASE_ITERATIONS, iteration % _PHASE_ITERATIONS
+        if any_lane(stale):
+            store(status, _MIRRORED, where(stale, 1.0 - phase % 2, load(status, _MIRRORED)))
+            _refactor(plan, work, switch_ohm, stale)
+            store(status, FACTORS, load(status, FACTORS) + 1.0)
+        move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS)
+        error_v = _update_remainders(plan, work, switch_ohm, active)
+        store(status, SOLVES, load(status, SOLVES) + 1.0)
+        active = active & ~((move_v < _SETTLED_MOVE_V) & (error_v < _SETTLED_ERROR_V))
+        if not any_lane(active):
+            return
+        stale = active & ((error_v > _STALE_RATIO * last_error_v) | (error_v > _STALE_ERROR_V))
+        last_error_v = error_v
+    store(status, UNSETTLED, load(status, UNSETTLED) + where(active, 1.0, 0.0))

@@ -1,0 +1,148 @@
+"""Turn a circuit into the index tables that the solver follows on every step.
+
+Nodes that only switches touch are eliminated here, once. The rest are numbered in pivot order,
+followed by ground and the supply. The matrix is stored as rows of a table: the diagonal, the
+entries below it column by column, their mirror images above it, and one row for rail entries.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evotick_runtime.arrays import Floats, Indices
+from evotick_runtime.chip import SUPPLY_V
+from evotick_runtime.kernels import kernel
+from evotick_sims.chip.elimination import Mesh
+from evotick_sims.chip.genome import CELL_POLARITY, GND, NODE_COUNT, OPEN, PIN_NODES, VDD, Circuit
+from evotick_sims.chip.pruning import live_part
+from evotick_sims.chip.settings import ChipSettings
+
+Rows = NDArray[np.uint16]
+
+# Past this degree, eliminating a node early fills the matrix more than it saves.
+_MAX_EARLY_DEGREE = 7
+
+# Columns of Plan.devices.
+POLARITY, THRESHOLD_V, BETA, INVERSE_BETA_R, SOURCE_RAIL_V, DRAIN_RAIL_V = range(6)
+
+
+class Plan(NamedTuple):
+    """One circuit's tables; or, with a leading axis on each, several circuits' padded tables."""
+
+    sizes: Indices
+    """How many nodes, entries below the diagonal, and transistors."""
+    linear_siemens: Floats
+    """The matrix without the transistors."""
+    history_siemens: Floats
+    """Each node's capacitance over the step."""
+    column_sizes: Rows
+    fill_rows: Rows
+    """The matrix row that each product of the factorisation is subtracted from."""
+    substitutions: Rows
+    """(target node, matrix row, source node): forward for each entry, then backward."""
+    terminals: Rows
+    """Gate, source and drain node; then the source's and the drain's matrix rows for those three."""
+    devices: Floats
+    pin_nodes: Rows
+    """The input pins' nodes, then the observed pins'. A pruned input drives ground's row."""
+
+
+def make_plan(
+    circuit: Circuit, input_pins: Sequence[int], observed_pins: Sequence[int], settings: ChipSettings
+) -> tuple[Plan, Indices]:
+    """Return the plan, and which of the chip's nodes each of its nodes is."""
+    circuit, live = live_part(circuit, observed_pins)
+    pin_nodes = PIN_NODES[[*input_pins, *observed_pins]]
+    mesh = _resistor_mesh(circuit, input_pins, settings)
+    early = live.copy()
+    early[circuit.terminals] = early[pin_nodes] = False
+    live[mesh.eliminate(early, _MAX_EARLY_DEGREE)] = False
+    own, far, link_siemens = mesh.links_from(np.flatnonzero(live))
+    shunt_siemens, history_siemens = mesh.shunts.copy()
+
+    pairs = circuit.terminals[:, [[0, 1], [0, 2], [1, 2]]].reshape(-1, 2)
+    mesh.connect(pairs[(pairs < GND).all(axis=1) & (pairs[:, 0] != pairs[:, 1])], 0.0)
+    nodes = mesh.eliminate(live, NODE_COUNT)
+    count = len(nodes)
+    number = np.full(OPEN, count)
+    number[nodes], number[VDD] = np.arange(count), count + 1
+    column, row = number[np.array(mesh.links_from(nodes)[:2])]
+    matrix_row = _matrix_rows(count, row, column)
+
+    linear_siemens = np.zeros(count + 2 * len(row) + 1)
+    linear_siemens[matrix_row[number[own], number[far]]] = -link_siemens
+    linear_siemens[:count] = (shunt_siemens + np.bincount(own, link_siemens, NODE_COUNT))[nodes]
+    column_sizes = mesh.degree[nodes].astype(np.uint16)
+    fill_rows = np.empty(np.square(mesh.degree[nodes]).sum(), np.uint16)
+    _list_fill(column_sizes, row, matrix_row, fill_rows)
+    terminals = number[circuit.terminals]
+    stamps = matrix_row[terminals[:, 1:, None], terminals[:, None, :]].reshape(-1, 6)
+    plan = Plan(
+        np.array([count, len(row), len(terminals)]),
+        linear_siemens,
+        history_siemens[nodes],
+        column_sizes,
+        fill_rows,
+        _substitutions(row, column, matrix_row),
+        np.column_stack([terminals, stamps]).astype(np.uint16),
+        _devices(circuit, settings),
+        number[pin_nodes].astype(np.uint16),
+    )
+    return plan, nodes
+
+
+def stack_plans(plans: Sequence[Plan]) -> Plan:
+    def padded(tables: Sequence[NDArray[np.generic]]) -> NDArray[np.generic]:
+        stack = np.zeros((len(tables), max(map(len, tables)), *tables[0].shape[1:]), tables[0].dtype)
+        for layer, table in zip(stack, tables, strict=True):
+            layer[: len(table)] = table
+        return stack
+
+    return Plan._make(padded(tables) for tables in zip(*plans, strict=True))
+
+
+def _resistor_mesh(circuit: Circuit, input_pins: Sequence[int], settings: ChipSettings) -> Mesh:
+    shunts = np.full((2, NODE_COUNT), settings.node_farad / settings.step_s)
+    shunts[0] += 1 / settings.leak_ohm
+    shunts[0, PIN_NODES[list(input_pins)]] += 1 / settings.switch_ohm
+    return Mesh(circuit.switches, 1 / settings.switch_ohm, shunts)
+
+
+def _matrix_rows(count: int, row: Indices, column: Indices) -> Rows:
+    """Where the entry for each pair of nodes is stored."""
+    entries = len(row)
+    table = np.full((count + 2, count + 2), count + 2 * entries, np.uint16)
+    table[np.arange(count), np.arange(count)] = np.arange(count)
+    table[row, column] = count + np.arange(entries)
+    table[column, row] = count + entries + np.arange(entries)
+    return table
+
+
+def _substitutions(row: Indices, column: Indices, matrix_row: Rows) -> Rows:
+    # Grouped by source, so that neighbouring steps do not wait for each other.
+    backward = np.argsort(-row, kind="stable")
+    target, source = np.concatenate([row, column[backward]]), np.concatenate([column, row[backward]])
+    return np.column_stack([target, matrix_row[target, source], source]).astype(np.uint16)
+
+
+def _devices(circuit: Circuit, settings: ChipSettings) -> Floats:
+    polarity = CELL_POLARITY[circuit.cells]
+    threshold_v = np.where(polarity > 0, settings.nmos_threshold_v, -settings.pmos_threshold_v)
+    kp = np.where(polarity > 0, settings.nmos_kp_a_v2, settings.pmos_kp_a_v2)
+    beta = kp * circuit.width_um / circuit.length_um
+    rail_v = (circuit.terminals == VDD) * SUPPLY_V
+    above_gate_v = rail_v[:, 1:] - rail_v[:, :1]
+    return np.column_stack([polarity, threshold_v, beta, 1 / (beta * settings.switch_ohm), above_gate_v])
+
+
+@kernel
+def _list_fill(column_sizes: Rows, row: Indices, matrix_row: Rows, fill_rows: Rows) -> None:
+    first = filled = 0
+    for size in column_sizes:
+        for below in range(first, first + size):
+            for beside in range(first, first + size):
+                fill_rows[filled] = matrix_row[row[below], row[beside]]
+                filled += 1
+        first += size

@@ -1,0 +1,39 @@
+"""Find the part of a circuit that can affect given pins."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evotick_runtime.arrays import Flags, Indices
+from evotick_runtime.kernels import kernel
+from evotick_sims.chip.genome import CELL_POLARITY, GND, OPEN, PIN_NODES, VDD, Circuit
+
+
+def live_part(circuit: Circuit, observed_pins: Sequence[int]) -> tuple[Circuit, Flags]:
+    """Return the live circuit, and a flag for each node that is in it."""
+    gate, source, drain = circuit.terminals.T
+    held_off = gate == np.where(CELL_POLARITY[circuit.cells] > 0, GND, VDD)
+    conducts = ~held_off & (source != drain)
+    live = np.zeros(OPEN, np.bool_)
+    live[PIN_NODES[list(observed_pins)]] = True
+    _flood(live, circuit.switches, circuit.terminals[conducts])
+    return circuit.only(live[circuit.switches[:, 0]], conducts & (live[source] | live[drain])), live
+
+
+@kernel
+def _flood(live: Flags, switches: Indices, terminals: Indices) -> None:
+    """Influence crosses switches and channels both ways, gates one way, and rails not at all."""
+    grew, backwards = True, False
+    while grew:
+        grew, backwards = False, not backwards
+        for count in range(len(switches)):
+            switch = len(switches) - 1 - count if backwards else count
+            a, b = switches[switch, 0], switches[switch, 1]
+            if live[a] != live[b]:
+                live[a] = live[b] = grew = True
+        for transistor in range(len(terminals)):
+            if live[terminals[transistor, 1]] or live[terminals[transistor, 2]]:
+                for terminal in range(3):
+                    node = terminals[transistor, terminal]
+                    if node < GND and not live[node]:
+                        live[node] = grew = True

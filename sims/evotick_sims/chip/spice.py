@@ -1,0 +1,80 @@
+"""Write a circuit as a SPICE netlist that takes the same steps as the model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evotick_runtime.arrays import Floats
+from evotick_runtime.chip import SUPPLY_V
+from evotick_sims.chip.genome import CELL_POLARITY, GND, PIN_NODES, VDD, Circuit
+from evotick_sims.chip.settings import ChipSettings
+
+# ngspice starts with short steps and doubles them. The chip stays unpowered until they are full.
+_LEAD_IN_STEPS = 4
+_NAMES = {GND: "0", VDD: "vdd"} | {int(node): f"pin{pin}" for pin, node in enumerate(PIN_NODES)}
+
+
+def netlist(
+    circuit: Circuit,
+    input_pins: Sequence[int],
+    input_v: Floats,
+    observed_pins: Sequence[int],
+    settings: ChipSettings,
+) -> str:
+    """Return a transient run through `input_v`, shape (steps, input pins), from a discharged chip.
+
+    `ngspice -b` prints the observed pins; the last `steps` rows are the model's steps.
+    """
+    used = [circuit.switches.ravel(), circuit.terminals.ravel(), PIN_NODES[[*input_pins, *observed_pins]]]
+    nodes = [_name(node) for node in np.unique(np.concatenate(used)) if node < GND]
+    step_s, switch_ohm = settings.step_s, settings.switch_ohm
+    lines = ["evotick transistor array", *_models(settings), *_transistors(circuit)]
+    lines += [f"Rs{i} {_name(a)} {_name(b)} {switch_ohm}" for i, (a, b) in enumerate(circuit.switches)]
+    lines += [f"Rl{node} {node} 0 {settings.leak_ohm}" for node in nodes]
+    lines += [f"C{node} {node} 0 {settings.node_farad}" for node in nodes]
+    lines.append(_staircase("vdd", [SUPPLY_V], step_s))
+    for pin, volts in zip(input_pins, input_v.T, strict=True):
+        lines += [_staircase(f"in{pin}", volts.tolist(), step_s), f"Rin{pin} in{pin} pin{pin} {switch_ohm}"]
+    lines += [
+        "* Backward Euler with a fixed step, and no conductance that the circuit does not have.",
+        ".options method=gear maxord=1 trtol=1e12 gmin=1e-18 itl4=500 reltol=1e-5 nopage noinit",
+        f".tran {step_s} {_end_s(len(input_v), step_s):.9g} 0 {step_s}",
+        ".width out=2000",
+        ".print tran " + " ".join(f"v(pin{pin})" for pin in observed_pins),
+        ".end\n",
+    ]
+    return "\n".join(lines)
+
+
+def _name(node: int) -> str:
+    return _NAMES.get(int(node), f"n{node}")
+
+
+def _end_s(steps: int, step_s: float) -> float:
+    return (_LEAD_IN_STEPS + steps - 1 + 0.28) * step_s
+
+
+def _models(settings: ChipSettings) -> list[str]:
+    shared = f"level=1 is=0 rs={settings.switch_ohm} rd={settings.switch_ohm}"
+    return [
+        f".model n nmos {shared} vto={settings.nmos_threshold_v} kp={settings.nmos_kp_a_v2}",
+        f".model p pmos {shared} vto={settings.pmos_threshold_v} kp={settings.pmos_kp_a_v2}",
+    ]
+
+
+def _transistors(circuit: Circuit) -> list[str]:
+    lines = []
+    for cell, (gate, source, drain), width_um, length_um in zip(*circuit[1:], strict=True):
+        bulk_and_model = "0 n" if CELL_POLARITY[cell] > 0 else "vdd p"
+        terminals = f"{_name(drain)} {_name(gate)} {_name(source)}"
+        lines.append(f"M{cell} {terminals} {bulk_and_model} w={width_um:g}u l={length_um:g}u")
+    return lines
+
+
+def _staircase(node: str, volts: Sequence[float], step_s: float) -> str:
+    """A behavioural source: unlike a PWL one, it does not make ngspice cut its step at each corner."""
+    points = [(0.0, 0.0), (_LEAD_IN_STEPS - 0.1, 0.0)]
+    for step, level in enumerate(volts, _LEAD_IN_STEPS):
+        points += [(step + 0.0, level), (step + 0.9, level)]
+    rows = "".join(f"\n+ , {steps * step_s:.9g}, {level:.9g}" for steps, level in points)
+    return f"B{node} {node} 0 v=pwl(time{rows})"

@@ -1,0 +1,42 @@
+"""Where a trial's robot starts."""
+
+import math
+
+import numpy as np
+
+from evotick_runtime.errors import InputError
+from evotick_sims.arena import Arena
+from evotick_sims.trials import Trial
+from evotick_sims.world import World, clearance_cm
+
+_START_MARGIN_CM = 2.0
+_START_ATTEMPTS = 10_000
+
+
+def start_pose(
+    arena: Arena, world: World, radius_cm: float, trial: Trial, stream: np.random.Generator
+) -> tuple[float, float, float]:
+    heading_rad = math.tau * (trial.sector + stream.random()) / trial.sectors
+    if arena.start_heading_deg is not None:
+        heading_rad = math.radians(arena.start_heading_deg)
+    if arena.start_cm is None:
+        return (*_free_place(arena, world, radius_cm, stream), heading_rad)
+    x_cm, y_cm = map(float, arena.start_cm)
+    inside = 0 < x_cm < arena.width_cm and 0 < y_cm < arena.height_cm
+    if not inside or clearance_cm(world, x_cm, y_cm) < radius_cm:
+        raise InputError(
+            f"arena.start_cm ({x_cm:g}, {y_cm:g}) is outside the arena or overlaps an obstacle; "
+            f"leave the robot's radius, {radius_cm:g} cm, free around it"
+        )
+    return x_cm, y_cm, heading_rad
+
+
+def _free_place(arena: Arena, world: World, radius_cm: float, stream: np.random.Generator) -> tuple[float, float]:
+    for _ in range(_START_ATTEMPTS):
+        x_cm, y_cm = stream.random() * arena.width_cm, stream.random() * arena.height_cm
+        if clearance_cm(world, x_cm, y_cm) >= radius_cm + _START_MARGIN_CM:
+            return x_cm, y_cm
+    raise InputError(
+        f"the arena has no free place for a robot of radius {radius_cm:g} cm; "
+        "check that its sizes are in centimetres, or set arena.start_cm"
+    )
