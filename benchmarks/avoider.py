@@ -1,6 +1,6 @@
 """Whole `evolve avoid` commands over many seeds: evaluations, seconds, and how good the champions are.
 
-    python benchmarks/avoider.py --seeds 1 10 --arms default no-warm-up paper
+python benchmarks/avoider.py --seeds 1 10 --arms default no-warm-up paper
 """
 
 import argparse
@@ -51,7 +51,9 @@ def run_arm(arm, seeds, folder):
         "median_seconds": median("seconds"),
         "evaluations": sorted(run["evaluations"] for run in solved),
         "retest_fitness": sorted(round(run["retest"]["fitness"]) for run in solved),
-        "retest_crashes": sorted(round(run["retest"]["crash_rate"] * run["retest"]["trials"]) for run in solved),
+        "retest_crashes": sorted(
+            round(run["retest"]["crash_rate"] * run["retest"]["trials"]) for run in solved
+        ),
     }
 
 

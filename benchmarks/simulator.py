@@ -31,13 +31,17 @@ ROBOT = Robot(
     ir_noise=0,
     ir_steps=0,
 )
-ARENA = Arena(JOB["arena"], JOB["arena"], walls=tuple(Wall((tuple(w[:2]), tuple(w[2:]))) for w in JOB["walls"][4:]))
+ARENA = Arena(
+    JOB["arena"], JOB["arena"], walls=tuple(Wall((tuple(w[:2]), tuple(w[2:]))) for w in JOB["walls"][4:])
+)
 
 
 def run_once(arena, poses=None):
     """Return the CPU time, the states and the senses. Like evolution, it records every step."""
     trials = job.trials()
-    genomes = np.array([[weight for row in hidden + output for weight in row] for _, hidden, output in trials])
+    genomes = np.array(
+        [[weight for row in hidden + output for weight in row] for _, hidden, output in trials]
+    )
     fleet = Fleet(arena, ROBOT, [Trial((1, index)) for index in range(len(trials))], 1, JOB["dt"], False)
     if poses is not None:
         fleet.place(np.transpose(poses))
@@ -74,10 +78,14 @@ def crowded(count):
 def measure(rounds=3):
     with tempfile.TemporaryDirectory() as folder:
         program, source = Path(folder, "enki"), Path(__file__).with_name("enki.cpp")
-        subprocess.run(["g++", "-std=c++17", "-O3", "-march=native", source, "-lenki", "-o", program], check=True)
+        subprocess.run(
+            ["g++", "-std=c++17", "-O3", "-march=native", source, "-lenki", "-o", program], check=True
+        )
 
         def enki():
-            done = subprocess.run([program], input=job.flat_text(), capture_output=True, text=True, check=True)
+            done = subprocess.run(
+                [program], input=job.flat_text(), capture_output=True, text=True, check=True
+            )
             return job.steps_per_second(json.loads(done.stdout))
 
         pairs = [(ours(), enki()) for _ in range(rounds)]

@@ -79,6 +79,8 @@ def _write_trace(path: Path, champion: Champion, bench: Bench, trials: Sequence[
     with atomic_file(path) as file:
         file.write(",".join(["trial", *TRACE_COLUMNS]).encode() + b"\n")
         for first in range(0, len(trials), _TRACE_GROUP):
-            group = traces_of(champion.experiment, bench, champion.genome, trials[first : first + _TRACE_GROUP])
+            group = traces_of(
+                champion.experiment, bench, champion.genome, trials[first : first + _TRACE_GROUP]
+            )
             for number, trace in enumerate(group, first):
                 np.savetxt(file, np.insert(trace.rows, 0, number, axis=1), fmt="%.10g", delimiter=",")

@@ -63,7 +63,9 @@ def evolve(
     own_name = fitness and getattr(fitness, "__name__", type(fitness).__name__)
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "own_fitness": own_name}  # type: ignore[dict-item]
-    overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
+    overrides = {key: value for key, value in named.items() if value is not None} | dict(
+        override_pairs(settings)
+    )
     # The task's bar for success means nothing on another scale.
     experiment = load_experiment(task, overrides, defaults={"success": {}} if fitness else None)
     goal = task_of(experiment, fitness)
@@ -107,7 +109,10 @@ def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callabl
             nonlocal paths_due_s
             message = latest.history[-1]._asdict()
             if time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
-                message["paths"] = [path.points_cm[::2].tolist() for path in sample_traces(experiment, bench, latest.progress.ranked[0])]
+                message["paths"] = [
+                    path.points_cm[::2].tolist()
+                    for path in sample_traces(experiment, bench, latest.progress.ranked[0])
+                ]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)
             return not stop.is_set()

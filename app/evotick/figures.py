@@ -22,7 +22,9 @@ def fitness_figure(history: Sequence[Generation], bar: float | None) -> str:
     figure = Figure(figsize=(5.4, 5))
     axes = figure.add_axes((0.14, 0.11, 0.83, 0.86), xlabel="generation", ylabel="fitness")
     tried = [each for each in history if each.stage == "task"]
-    numbers, best, mean = np.array([(g.generation, g.best, g.mean) for g in tried], np.float64).reshape(-1, 3).T
+    numbers, best, mean = (
+        np.array([(g.generation, g.best, g.mean) for g in tried], np.float64).reshape(-1, 3).T
+    )
     marker = "." if len(tried) < 50 else ""
     axes.plot(numbers, best, marker=marker, label="best")
     axes.plot(numbers, mean, marker=marker, label="mean")

@@ -16,7 +16,13 @@ _LINE_EVERY_S = 5.0
 def progress_bar(resumed: Checkpoint, visible: bool) -> Iterator[Callable[[Checkpoint], None]]:
     console = Console(stderr=True, quiet=not visible)
     is_live = visible and (console.is_terminal or console.is_jupyter)
-    columns = "generation", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
+    columns = (
+        "generation",
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
     line_due_s = 0.0
     with Progress(*columns, console=console, disable=not is_live, redirect_stdout=False) as bar:
         row = bar.add_task("", total=resumed.experiment.generations, completed=resumed.progress.generation)

@@ -24,7 +24,9 @@ def write_report(path: Path, outcome: Outcome, traces: Sequence[Trace]) -> None:
         "Evaluations": f"{outcome.evaluations:,}",
     }
     settings = experiment.table()
-    verdict = "solved" if outcome.success else "finished" if experiment.success.fitness is None else "not solved"
+    verdict = (
+        "solved" if outcome.success else "finished" if experiment.success.fitness is None else "not solved"
+    )
     texts = {
         "title": f"{experiment.own_fitness or experiment.task}: {verdict}",
         "subtitle": f"{settings['controller']['kind']} controller, {settings['search']['name']} search, "

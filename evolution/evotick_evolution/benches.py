@@ -23,11 +23,16 @@ class Bench(ABC):
     def run(self, work: Work, genomes: Genomes, trials: Sequence[Any]) -> Columns:
         """Return the work's arrays, with genomes and trials as their first two axes."""
         genomes_each, trials_each = self._batch_shape(len(genomes), len(trials))
-        genome_groups = [genomes[first : first + genomes_each] for first in range(0, len(genomes), genomes_each)]
+        genome_groups = [
+            genomes[first : first + genomes_each] for first in range(0, len(genomes), genomes_each)
+        ]
         trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
-        results = iter(self._run_batches(work, [(some, few) for some in genome_groups for few in trial_groups]))
+        results = iter(
+            self._run_batches(work, [(some, few) for some in genome_groups for few in trial_groups])
+        )
         rows = [
-            _joined([_by_genome(next(results), len(some)) for _ in trial_groups], axis=1) for some in genome_groups
+            _joined([_by_genome(next(results), len(some)) for _ in trial_groups], axis=1)
+            for some in genome_groups
         ]
         return _joined(rows, axis=0)
 

@@ -79,7 +79,9 @@ class Evolution:
         experiment, generation = self._experiment, last.generation + 1
         stream = Trial((experiment.seed, Purpose.BREEDING, generation)).stream()
         search, kind = experiment.search, experiment.controller
-        genomes = search.first(kind, stream) if last.ranked is None else search.breed(kind, last.ranked, stream)
+        genomes = (
+            search.first(kind, stream) if last.ranked is None else search.breed(kind, last.ranked, stream)
+        )
         progress = replace(last, generation=generation)
         if self._task.warm_up and generation <= self._tactics.warm_up_generations:
             work = partial(answer_patterns, float(experiment.trial.step_s))
@@ -121,7 +123,9 @@ class Evolution:
         for purpose, sets, needed in (heat, (Purpose.CHECK, bar.sets, bar)):
             if not sets:
                 continue
-            trials = fresh_trials(experiment.seed, purpose, progress.generation, sets * experiment.trial.count)
+            trials = fresh_trials(
+                experiment.seed, purpose, progress.generation, sets * experiment.trial.count
+            )
             record, crashed_in = race(experiment, partial(self.score, candidate[None]), trials, needed)
             progress = replace(progress, evaluations=progress.evaluations + evaluations_in(record.trials))
             if not record.meets(needed):

@@ -94,10 +94,14 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return _overridden(self.table(), overrides)
 
 
-def load_experiment(task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None) -> Experiment:
+def load_experiment(
+    task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None
+) -> Experiment:
     """Start from the task's settings, with any of its tables replaced from `defaults`; then apply the rest."""
     name = str(task_or_file)
-    is_file = name not in TASKS and (isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file())
+    is_file = name not in TASKS and (
+        isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file()
+    )
     own = read_toml(Path(name)) if is_file else {"task": name}
     check_version(own.get("version", VERSION), VERSION, name)
     if "task" not in own:
@@ -141,7 +145,10 @@ def _combined(base: Table, changes: Table, folder: Path) -> Table:
         if isinstance(changes.get(key), str):
             changes[key] = {kind_key: changes[key]}
         # Another kind has other settings.
-        if isinstance(changes.get(key), dict) and changes[key].get(kind_key) not in (None, base[key][kind_key]):
+        if isinstance(changes.get(key), dict) and changes[key].get(kind_key) not in (
+            None,
+            base[key][kind_key],
+        ):
             del base[key]
     return merged(base, changes)
 

@@ -43,7 +43,9 @@ class RemoteBench(Bench, BatchController):
         return 1, 1
 
     def _run_batches(self, work: Work, batches: Sequence[tuple[Genomes, Any]]) -> list[Columns]:
-        return [self._thread.submit(self._run_trial, work, genome, trial).result() for (genome,), trial in batches]
+        return [
+            self._thread.submit(self._run_trial, work, genome, trial).result() for (genome,), trial in batches
+        ]
 
     def _run_trial(self, work: Work, genome: Genome, trial: Any) -> Columns:
         self._loop.run_until_complete(self._client.program(config_of(genome)))

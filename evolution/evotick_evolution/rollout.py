@@ -20,7 +20,9 @@ from evotick_sims.trials import Trial
 _SETTLING_STEPS = 10
 
 
-def roll_out(experiment: Experiment, controllers: BatchController, genomes: int, trials: Sequence[Trial]) -> Trajectory:
+def roll_out(
+    experiment: Experiment, controllers: BatchController, genomes: int, trials: Sequence[Trial]
+) -> Trajectory:
     steps, step_s = experiment.trial.steps, float(experiment.trial.step_s)
     fleet = Fleet(experiment.arena, experiment.robot, trials, genomes, step_s, experiment.trial.contact_ends)
     robots = len(fleet.active)
@@ -38,14 +40,18 @@ def roll_out(experiment: Experiment, controllers: BatchController, genomes: int,
     return _trajectory(states, senses, commands, step_s, experiment.trial.contact_ends)
 
 
-def _trajectory(states: Floats, senses: Floats, commands: Floats, step_s: float, contact_ends: bool) -> Trajectory:
+def _trajectory(
+    states: Floats, senses: Floats, commands: Floats, step_s: float, contact_ends: bool
+) -> Trajectory:
     before, after = states[:-1], states[1:]
     running = ~((before[:, motion.TOUCHING] > 0) & contact_ends)
     wheels = after[:, [motion.LEFT_WHEEL, motion.RIGHT_WHEEL]]
     for values in (senses, commands, wheels):
         np.copyto(values, 0.0, where=~running[:, None])
     pose = before[:, motion.X_CM], before[:, motion.Y_CM], before[:, motion.HEADING_RAD]
-    return Trajectory(step_s, *pose, senses, commands, wheels, (after[:, motion.TOUCHING] > 0) & running, running)
+    return Trajectory(
+        step_s, *pose, senses, commands, wheels, (after[:, motion.TOUCHING] > 0) & running, running
+    )
 
 
 def scores_of(fitness: FitnessFunction, run: Trajectory) -> Scores:
@@ -61,12 +67,18 @@ def scores_of(fitness: FitnessFunction, run: Trajectory) -> Scores:
 
 
 def score_trials(
-    experiment: Experiment, fitness: FitnessFunction, controllers: BatchController, genomes: int, trials: Sequence[Trial]
+    experiment: Experiment,
+    fitness: FitnessFunction,
+    controllers: BatchController,
+    genomes: int,
+    trials: Sequence[Trial],
 ) -> Sequence[NDArray[Any]]:
     return scores_of(fitness, roll_out(experiment, controllers, genomes, trials))
 
 
-def answer_patterns(step_s: float, controllers: BatchController, genomes: int, patterns: Sequence[Floats]) -> list[Floats]:
+def answer_patterns(
+    step_s: float, controllers: BatchController, genomes: int, patterns: Sequence[Floats]
+) -> list[Floats]:
     """Hold each pattern of senses steady, and return each robot's commands."""
     senses = np.ascontiguousarray(np.tile(np.transpose(patterns), genomes))
     for _ in range(_SETTLING_STEPS):

@@ -36,7 +36,9 @@ class RunFolder:
                 raise InputError(f"{self.path} is not empty and holds no run to resume; choose a new folder")
             self._lock.acquire()
         except filelock.Timeout:
-            raise InputError(f"another evolution is writing to {self.path}; wait, or choose a new folder") from None
+            raise InputError(
+                f"another evolution is writing to {self.path}; wait, or choose a new folder"
+            ) from None
         except OSError as error:
             raise InputError(f"cannot use {self.path} as a run folder: {error.strerror}") from None
         return self

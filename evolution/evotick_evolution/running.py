@@ -40,7 +40,9 @@ def beginning(experiment: Experiment, task: Task, seed_run: Path | None, on_chip
         earlier = load_checkpoint(RunFolder(seed_run).checkpoint_file)
         ranked = earlier.progress.ranked
         if ranked is None or earlier.experiment.controller != experiment.controller:
-            raise InputError(f"{seed_run} has no population of this controller; give the same controller settings")
+            raise InputError(
+                f"{seed_run} has no population of this controller; give the same controller settings"
+            )
         progress, origin = Progress(ranked), f"population {hashlib.sha256(ranked.tobytes()).hexdigest()[:12]}"
     origin += " on a remote chip" if on_chip else ""
     sample = sample_scores(experiment, task.fitness) if experiment.own_fitness else []

@@ -30,7 +30,9 @@ class Trace(NamedTuple):
 
 
 def traces_of(experiment: Experiment, bench: Bench, genome: Genome, trials: Sequence[Trial]) -> list[Trace]:
-    tables, steps, crashed = (each[0] for each in bench.run(partial(_tabulate, experiment), genome[None], trials))
+    tables, steps, crashed = (
+        each[0] for each in bench.run(partial(_tabulate, experiment), genome[None], trials)
+    )
     return [Trace(rows[:count], bool(hit)) for rows, count, hit in zip(tables, steps, crashed, strict=True)]
 
 
@@ -39,7 +41,9 @@ def sample_traces(experiment: Experiment, bench: Bench, genome: Genome) -> list[
     return traces_of(experiment, bench, genome, fresh_trials(0, Purpose.EVALUATION, 0, _SAMPLE_TRIALS))
 
 
-def _tabulate(experiment: Experiment, controllers: BatchController, genomes: int, trials: Sequence[Trial]) -> Columns:
+def _tabulate(
+    experiment: Experiment, controllers: BatchController, genomes: int, trials: Sequence[Trial]
+) -> Columns:
     run = roll_out(experiment, controllers, genomes, trials)
     t_s = np.broadcast_to(np.arange(len(run.x_cm))[:, None] * run.step_s, run.x_cm.shape)
     pose = np.stack([t_s, run.x_cm, run.y_cm, np.degrees(run.heading_rad) % 360], axis=1)

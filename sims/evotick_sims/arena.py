@@ -58,7 +58,8 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
 
     def capsules(self) -> list[Capsule]:
         return self._bars() + [
-            Capsule(*each.centre_cm, *each.centre_cm, each.radius_cm, each.reflectance) for each in self.cylinders
+            Capsule(*each.centre_cm, *each.centre_cm, each.radius_cm, each.reflectance)
+            for each in self.cylinders
         ]
 
     def drawing(self) -> dict[str, Any]:

@@ -36,7 +36,9 @@ class SimulatedRobot(Body):
         # Like a real link's, the delay is hidden: the host can only stamp a reading as it arrives.
         now_s = self._clock.now_s()
         values = self._fleet.sense()[:, 0].tolist()
-        return {channel.name: Reading(value, now_s) for channel, value in zip(self.senses, values, strict=True)}
+        return {
+            channel.name: Reading(value, now_s) for channel, value in zip(self.senses, values, strict=True)
+        }
 
     async def drive(self, command: Command) -> None:
         self._fleet.move(np.array([[command[channel.name]] for channel in self.commands], np.float64))

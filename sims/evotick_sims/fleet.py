@@ -22,11 +22,20 @@ class Fleet:
     """Robot `copy * len(trials) + trial` is a column of every array. All copies meet the same noise."""
 
     def __init__(
-        self, arena: Arena, robot: Robot, trials: Sequence[Trial], copies: int, step_s: float, contact_ends: bool
+        self,
+        arena: Arena,
+        robot: Robot,
+        trials: Sequence[Trial],
+        copies: int,
+        step_s: float,
+        contact_ends: bool,
     ) -> None:
         world = build_world(arena, float(robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)))
         self._streams = [trial.stream() for trial in trials]
-        poses = [start_pose(arena, world, robot.radius_cm, *pair) for pair in zip(trials, self._streams, strict=True)]
+        poses = [
+            start_pose(arena, world, robot.radius_cm, *pair)
+            for pair in zip(trials, self._streams, strict=True)
+        ]
         self.state = np.zeros((motion.STATE_ROWS, copies * len(trials)))
         self.active = np.ones(copies * len(trials), np.bool_)
         self.step = 0

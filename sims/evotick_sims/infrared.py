@@ -6,7 +6,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import Lanes, lane_rows, load, rounded, smaller, spread, store, where
+from evotick_runtime.lanes import Lanes, lane_rows, larger, load, rounded, smaller, spread, store, where
 from evotick_sims.geometry import (
     COS,
     LENGTH,
@@ -37,7 +37,7 @@ class Infrared(NamedTuple):
 
 def infrared_of(robot: Robot) -> Infrared:
     fan_rad = (np.arange(robot.ir_rays) - (robot.ir_rays - 1) / 2) * robot.ir_ray_spacing_rad
-    angles_rad = (np.radians(robot.ir_angles_deg) + fan_rad[:, None])
+    angles_rad = np.radians(robot.ir_angles_deg) + fan_rad[:, None]
     rays = lane_rows(4, robot.ir_rays)
     rays[[_COS, _SIN], :, : len(robot.ir_angles_deg)] = np.cos(angles_rad), np.sin(angles_rad)
     reach_cm, fade_per_cm = robot.radius_cm + robot.ir_range_cm, 1 / (robot.ir_range_cm - robot.ir_full_cm)
@@ -62,7 +62,9 @@ def _cast(world: World, sensors: Infrared, state: Floats) -> Lanes:
             hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, reach_cm)
             reading = smaller((reach_cm - hit_cm) * sensors.fade_per_cm, 1.0) * reflectance
             nearest_cm = spread(reach_cm) if is_first else load(rays[_HIT_CM], ray)
-            reading = where(hit_cm < nearest_cm, reading, spread(0.0) if is_first else load(rays[_READING], ray))
+            reading = where(
+                hit_cm < nearest_cm, reading, spread(0.0) if is_first else load(rays[_READING], ray)
+            )
             store(rays[_HIT_CM], ray, smaller(hit_cm, nearest_cm))
             store(rays[_READING], ray, reading)
             total += reading

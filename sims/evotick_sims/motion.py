@@ -88,7 +88,9 @@ def place(state: Floats, poses: Floats) -> None:
     state[:] = 0.0
     state[[X_CM, Y_CM, HEADING_RAD]] = poses
     # math, because NumPy's vector routines may round differently from one array length to another.
-    state[AHEAD_X], state[AHEAD_Y] = ([each(heading) for heading in poses[2]] for each in (math.cos, math.sin))
+    state[AHEAD_X], state[AHEAD_Y] = (
+        [each(heading) for heading in poses[2]] for each in (math.cos, math.sin)
+    )
 
 
 @kernel

@@ -31,7 +31,9 @@ def start_pose(
     return x_cm, y_cm, heading_rad
 
 
-def _free_place(arena: Arena, world: World, radius_cm: float, stream: np.random.Generator) -> tuple[float, float]:
+def _free_place(
+    arena: Arena, world: World, radius_cm: float, stream: np.random.Generator
+) -> tuple[float, float]:
     for _ in range(_START_ATTEMPTS):
         x_cm, y_cm = stream.random() * arena.width_cm, stream.random() * arena.height_cm
         if clearance_cm(world, x_cm, y_cm) >= radius_cm + _START_MARGIN_CM:

@@ -13,5 +13,3 @@ class Trial(NamedTuple):
 
     def stream(self) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=self.key[1:]))
-
-

@@ -17,7 +17,9 @@ Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the s
 
 @app.command()
 def demo(
-    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: a new one in runs]")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder. [default: a new one in runs]")
+    ] = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,12 +34,18 @@ def demo(
 
 @app.command()
 def evolve(
-    task: Annotated[str, Argument(metavar="TASK|FILE.toml", help="A task, such as avoid, or an experiment file.")],
+    task: Annotated[
+        str, Argument(metavar="TASK|FILE.toml", help="A task, such as avoid, or an experiment file.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     seed: Seed = None,
     generations: Annotated[int | None, Option(metavar="N", help="Give up after this many.")] = None,
-    controller: Annotated[str | None, Option(metavar="KIND", help="fpta (the default), mlp or ctrnn.")] = None,
-    search: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")] = None,
+    controller: Annotated[
+        str | None, Option(metavar="KIND", help="fpta (the default), mlp or ctrnn.")
+    ] = None,
+    search: Annotated[
+        str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")
+    ] = None,
     start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
     chip: Chip = None,
     workers: Workers = None,

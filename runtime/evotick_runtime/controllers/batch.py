@@ -22,7 +22,9 @@ class BatchController(ABC):
 
 
 class BatchOfOne(Controller):
-    def __init__(self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]) -> None:
+    def __init__(
+        self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]
+    ) -> None:
         self._build, self._senses, self._commands = build, senses, commands
         self._active = np.ones(1, np.bool_)
         self._has_acted = False

@@ -23,7 +23,9 @@ class Ctrnns(BatchController):
     neurons take the senses, and the last give the commands.
     """
 
-    def __init__(self, targets: Sequence[tuple[int, int]], commands: int, genomes: Floats, trials: int) -> None:
+    def __init__(
+        self, targets: Sequence[tuple[int, int]], commands: int, genomes: Floats, trials: int
+    ) -> None:
         genes = genes_by_lane(genomes, trials)
         self._commands = np.zeros((commands, len(genomes) * trials))
         states, scratch = lane_rows(len(genes), len(targets)), lane_rows(3, len(targets))

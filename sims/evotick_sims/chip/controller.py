@@ -11,7 +11,9 @@ from evotick_sims.chip.settings import ChipSettings
 
 
 class ChipControllers(BatchController):
-    def __init__(self, circuits: Sequence[Circuit], trials: int, wiring: Wiring, settings: ChipSettings) -> None:
+    def __init__(
+        self, circuits: Sequence[Circuit], trials: int, wiring: Wiring, settings: ChipSettings
+    ) -> None:
         self._pins = (*wiring.input_pins, *wiring.output_pins)
         self._bank = ChipBank(circuits, trials, wiring.input_pins, wiring.output_pins, settings)
 

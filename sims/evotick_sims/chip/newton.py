@@ -78,7 +78,15 @@ def _refactor(plan: Plan, work: Work, switch_ohm: float, wanted: Lanes) -> None:
         _transfer(matrix, stamps[3], stamps[0], -by_source - by_drain)
         _transfer(matrix, stamps[4], stamps[1], by_source)
         _transfer(matrix, stamps[5], stamps[2], by_drain)
-    factorise(matrix, nodes, entries, plan.column_sizes, plan.fill_rows, load(work.status, _MIRRORED) > 0.0, work.damping)
+    factorise(
+        matrix,
+        nodes,
+        entries,
+        plan.column_sizes,
+        plan.fill_rows,
+        load(work.status, _MIRRORED) > 0.0,
+        work.damping,
+    )
 
 
 @inlined
@@ -121,7 +129,11 @@ def _update_remainders(plan: Plan, work: Work, switch_ohm: float, active: Lanes)
         amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
         first = index * TRANSISTOR_ROWS
         old = load(held, first + _REMAINDER)
-        new = amperes - load(held, first + _SOURCE_SLOPE) * source_v - load(held, first + _DRAIN_SLOPE) * drain_v
+        new = (
+            amperes
+            - load(held, first + _SOURCE_SLOPE) * source_v
+            - load(held, first + _DRAIN_SLOPE) * drain_v
+        )
         store(held, first + _REMAINDER, where(active, new, old))
         error_v = larger(error_v, magnitude(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
     return error_v
