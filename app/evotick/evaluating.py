@@ -15,7 +15,7 @@ from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion, load_champion
 from evotick_evolution.evolution import Evolution, Purpose, fresh_trials
 from evotick_evolution.experiment import Seed
-from evotick_evolution.files import atomic_file
+from evotick_runtime.files import atomic_file
 from evotick_evolution.judging import record_of, trials_passed
 from evotick_evolution.own_fitness import task_of
 from evotick_evolution.settings import Overrides, checked

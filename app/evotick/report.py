@@ -7,7 +7,7 @@ from string import Template
 
 import tomli_w
 
-from evotick_evolution.files import write_atomically
+from evotick_runtime.files import write_atomically
 from evotick_evolution.running import Outcome
 from evotick_evolution.traces import Trace
 

@@ -6,15 +6,18 @@ from typing import Any
 
 import msgspec
 
-from evotick_evolution.experiment import Experiment, restored_experiment
-from evotick_evolution.files import check_version, read_text, write_atomically
-from evotick_evolution.kinds.base import COMMANDS, SENSES, Genome
-from evotick_evolution.kinds.fpta import config_of
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.genotype import StoredGenome
+from evotick_evolution.kinds.base import Genome
+from evotick_evolution.loading import changed, restored_experiment
 from evotick_evolution.settings import Overrides
 from evotick_runtime.chip import Wiring
-from evotick_runtime.controllers.batch import BatchOfOne
+from evotick_runtime.controllers.batch import BatchController, BatchOfOne
 from evotick_runtime.errors import InputError
+from evotick_runtime.files import check_version, read_text, write_atomically
+from evotick_runtime.inputs import channels_behind
 from evotick_runtime.seam import Controller
+from evotick_sims.trials import Trial
 
 VERSION = 1
 FILE_NAME = "champion.json"
@@ -28,7 +31,7 @@ class _Header(msgspec.Struct):
 class _Stored(_Header):
     fitness: float | None
     generation: int
-    genome: str | list[float]
+    genome: StoredGenome
     experiment: dict[str, Any]
 
 
@@ -40,20 +43,41 @@ class Champion:
     """Its mean score on fresh trials when it was saved."""
     generation: int = 0
 
-    def controller(self) -> Controller:
-        kind, chip = self.experiment.controller, self.experiment.chip
-        return BatchOfOne(lambda: kind.build(self.genome[None], 1, chip), SENSES, COMMANDS)
+    @property
+    def brain(self) -> Genome:
+        return self.experiment.genotype.brains(self.genome)
 
     @property
-    def wiring(self) -> Wiring | None:
-        return self.experiment.controller.wiring()
+    def eye_bits(self) -> Genome | None:
+        return self.experiment.genotype.eyes(self.genome)
 
     @property
-    def chip_config(self) -> bytes | None:
-        return config_of(self.genome) if self.wiring else None
+    def needs(self) -> list[str]:
+        """The sense channels that it reads."""
+        return channels_behind(self.experiment.controller.inputs)
+
+    def batch(self, trial: Trial) -> BatchController:
+        return self.experiment.controller.build(self.brain[None], [trial], self.experiment.chip)
+
+    def controller(self, trial: Trial | None = None) -> Controller:
+        """For the tick loop. The trial decides what is random in it, such as a plastic network's first weights."""
+        kind, life = self.experiment.controller, trial or Trial((self.experiment.seed,))
+        return self.with_inputs(BatchOfOne(lambda: self.batch(life), kind.inputs, kind.outputs))
+
+    def with_inputs(self, controller: Controller) -> Controller:
+        """Pool a body's senses into this champion's inputs, if they are not plain channels."""
+        inputs = self.experiment.controller.inputs
+        if list(inputs) == self.needs:
+            return controller
+        from evotick_runtime.controllers.pooling import Pooled
+
+        return Pooled(controller, inputs)
+
+    def on_chip(self, trial: Trial | None = None) -> tuple[bytes, Wiring] | None:
+        return self.experiment.controller.on_chip(self.brain, trial or Trial((0,)))
 
     def save(self, path: str | Path) -> None:
-        genome = self.experiment.controller.stored(self.genome)
+        genome = self.experiment.genotype.stored(self.genome)
         stored = _Stored(VERSION, self.fitness, self.generation, genome, self.experiment.table())
         write_atomically(Path(path), msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
 
@@ -61,11 +85,10 @@ class Champion:
 def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> Champion:
     """Read a champion's file, or the one in a run folder."""
     champion = source if isinstance(source, Champion) else _read(Path(source))
-    experiment = champion.experiment.changed(overrides)
-    if experiment.controller != champion.experiment.controller and not champion.wiring:
-        raise InputError("a champion's network cannot be changed; leave the `controller` settings out")
-    stored = champion.experiment.controller.stored(champion.genome)
-    return replace(champion, experiment=experiment, genome=_genome(experiment, stored, "setting"))
+    was, experiment = champion.experiment, changed(champion.experiment, overrides)
+    if type(experiment.controller) is not type(was.controller):
+        raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
+    return replace(champion, experiment=experiment, genome=_genome(experiment, was.genotype.stored(champion.genome), "setting"))
 
 
 def _read(path: Path) -> Champion:
@@ -83,8 +106,8 @@ def _read(path: Path) -> Champion:
     return Champion(experiment, _genome(experiment, stored.genome, path), stored.fitness, stored.generation)
 
 
-def _genome(experiment: Experiment, stored: str | list[float], source: object) -> Genome:
+def _genome(experiment: Experiment, stored: StoredGenome, source: object) -> Genome:
     try:
-        return experiment.controller.restored(stored)
+        return experiment.genotype.restored(stored)
     except ValueError as error:
         raise InputError(f"{source}: the genome does not fit the controller: {error}") from None

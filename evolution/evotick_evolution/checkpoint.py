@@ -8,18 +8,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evotick_evolution.evolution import Generation, Progress
-from evotick_evolution.experiment import Experiment, restored_experiment
-from evotick_evolution.files import check_version, read_limited, write_atomically
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.genotype import StoredGenome
 from evotick_evolution.judging import Record
-from evotick_evolution.kinds.base import Genome
+from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_evolution.loading import restored_experiment
+from evotick_evolution.progress import Generation, Progress
 from evotick_runtime.errors import InputError
+from evotick_runtime.files import check_version, read_limited
 from evotick_sims.trials import Trial
 
 VERSION = 1
 MAX_FILE_BYTES = 2**30
-
-Stored = str | list[float]
 
 
 @dataclass(frozen=True)
@@ -42,67 +42,81 @@ class _Envelope(msgspec.Struct):
 class _State(msgspec.Struct):
     experiment: dict[str, Any]
     origin: str
-    ranked: list[Stored]
+    ranked: list[StoredGenome]
     generation: int
     evaluations: float
     hard_trials: list[Trial]
-    rejected: Stored | None
-    champion: Stored | None
+    rejected: StoredGenome | None
+    champion: StoredGenome | None
     record: Record | None
+    rivals: list[Any]
+    hall: list[tuple[StoredGenome, Any]]
     history: list[Generation]
     fitness_sample: list[float]
 
 
-def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    kind = checkpoint.experiment.controller
+def packed(checkpoint: Checkpoint) -> bytes:
+    experiment, now = checkpoint.experiment, checkpoint.progress
 
-    def stored(genome: Genome | None) -> Stored | None:
-        return None if genome is None else kind.stored(genome)
+    def stored(genome: Genome | None) -> StoredGenome | None:
+        return None if genome is None else experiment.genotype.stored(genome)
 
-    now = checkpoint.progress
-    ranked = [] if now.ranked is None else [kind.stored(genome) for genome in now.ranked]
     state = _State(
-        checkpoint.experiment.table(),
+        experiment.table(),
         checkpoint.origin,
-        ranked,
+        [] if now.ranked is None else list(map(experiment.genotype.stored, now.ranked)),
         now.generation,
         now.evaluations,
         list(now.hard_trials),
         stored(now.rejected),
         stored(now.champion),
         now.record,
+        [] if now.rivals is None else list(map(experiment.rival_kind.stored, now.rivals)),
+        [(experiment.genotype.stored(own), experiment.rival_kind.stored(rival)) for own, rival in now.hall],
         checkpoint.history,
         checkpoint.fitness_sample,
     )
-    packed = msgspec.msgpack.encode(state)
-    write_atomically(path, msgspec.msgpack.encode(_Envelope(VERSION, zlib.crc32(packed), packed)))
+    content = msgspec.msgpack.encode(state)
+    return msgspec.msgpack.encode(_Envelope(VERSION, zlib.crc32(content), content))
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    def restored(stored: Stored | None) -> Genome | None:
-        return None if stored is None else kind.restored(stored)
+    return unpacked(read_limited(path, MAX_FILE_BYTES), path)
 
+
+def unpacked(content: bytes, source: object) -> Checkpoint:
     try:
-        envelope = msgspec.msgpack.decode(read_limited(path, MAX_FILE_BYTES), type=_Envelope)
-        check_version(envelope.version, VERSION, path)
+        envelope = msgspec.msgpack.decode(content, type=_Envelope)
+        check_version(envelope.version, VERSION, source)
         if zlib.crc32(envelope.state) != envelope.crc32:
             raise ValueError("its checksum is wrong")
         state = msgspec.msgpack.decode(envelope.state, type=_State)
-        experiment = restored_experiment(state.experiment, path)
-        kind = experiment.controller
-        progress = Progress(
-            np.array([kind.restored(genome) for genome in state.ranked]) if state.ranked else None,
-            state.generation,
-            state.evaluations,
-            state.hard_trials,
-            restored(state.rejected),
-            restored(state.champion),
-            state.record,
-        )
+        experiment = restored_experiment(state.experiment, source)
+        progress = _progress(state, experiment)
     except InputError:
         raise
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(
-            f"{path} is damaged ({error}); restore it, or evolve into a new folder with the same seed"
+            f"{source} is damaged ({error}); restore it, or evolve into a new folder with the same seed"
         ) from None
     return Checkpoint(experiment, state.origin, progress, state.history, state.fitness_sample)
+
+
+def _progress(state: _State, experiment: Experiment) -> Progress:
+    def restored(stored: StoredGenome | None) -> Genome | None:
+        return None if stored is None else experiment.genotype.restored(stored)
+
+    def population(genomes: list[Genome]) -> Genomes | None:
+        return np.array(genomes) if genomes else None
+
+    return Progress(
+        population([experiment.genotype.restored(genome) for genome in state.ranked]),
+        state.generation,
+        state.evaluations,
+        state.hard_trials,
+        restored(state.rejected),
+        restored(state.champion),
+        state.record,
+        population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
+        [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
+    )

@@ -1,112 +1,83 @@
-"""The generation loop. All its randomness is keyed by seed and generation, so it resumes exactly."""
+"""One generation. All its randomness is keyed by seed and generation, so a run resumes exactly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from evotick_evolution.benches import Bench
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.judging import Record, race, record_of
+from evotick_evolution.judging import race, record_of, with_margin
 from evotick_evolution.kinds.base import Genome, Genomes
-from evotick_evolution.rollout import answer_patterns, score_trials
-from evotick_evolution.scores import Scores, best_first, rank_weighted
+from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
+from evotick_evolution.scores import Scores, averaged, best_first
+from evotick_evolution.scoring import score, warm_up_scores
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
-_TRIALS_PER_EVALUATION = 6
 _HARD_TRIALS_KEPT = 12
+_KNOWN_WITHIN = 0.05
 
 
-class Purpose(IntEnum):
-    """Keeps the random streams of one seed apart."""
-
-    BREEDING = 0
-    TRAINING = 1
-    HEAT = 2
-    CHECK = 3
-    EVALUATION = 4
-
-
-class Generation(NamedTuple):
-    generation: int
-    evaluations: int
-    stage: str
-    best: float | None
-    mean: float | None
-    invalid: int
-    """Genomes whose score was not a finite number."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    """All that a run remembers between generations."""
-
-    ranked: Genomes | None = None
-    generation: int = 0
-    evaluations: float = 0.0
-    hard_trials: Sequence[Trial] = ()
-    rejected: Genome | None = None
-    champion: Genome | None = None
-    """The latest genome to pass the success check."""
-    record: Record | None = None
-
-
-def fresh_trials(seed: int, purpose: Purpose, generation: int, count: int) -> list[Trial]:
-    return [Trial((seed, int(purpose), generation, index)) for index in range(count)]
-
-
-def evaluations_in(trials: int) -> float:
-    return max(trials / _TRIALS_PER_EVALUATION, 1.0)
+def bred(experiment: Experiment, ranked: Genomes | None, generation: int, species: int = 0) -> Genomes:
+    stream = Trial((experiment.seed, Purpose.BREEDING, generation, species)).stream()
+    search, genotype = experiment.search, experiment.genotype
+    return search.first(genotype, stream) if ranked is None else search.breed(genotype, ranked, stream)
 
 
 class Evolution:
-    def __init__(self, experiment: Experiment, task: Task, bench: Bench) -> None:
-        self._experiment, self._task, self._bench = experiment, task, bench
+    def __init__(self, experiment: Experiment, task: Task, bench: Bench, species: int = 0) -> None:
+        self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
         self._tactics = experiment.search.tactics()
-
-    def score(self, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
-        work = partial(score_trials, self._experiment, self._task.fitness)
-        return Scores._make(self._bench.run(work, genomes, trials))
+        self.score = partial(score, experiment, task, bench)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
-        experiment, generation = self._experiment, last.generation + 1
-        stream = Trial((experiment.seed, Purpose.BREEDING, generation)).stream()
-        search, kind = experiment.search, experiment.controller
-        genomes = (
-            search.first(kind, stream) if last.ranked is None else search.breed(kind, last.ranked, stream)
-        )
-        progress = replace(last, generation=generation)
-        if self._task.warm_up and generation <= self._tactics.warm_up_generations:
-            work = partial(answer_patterns, float(experiment.trial.step_s))
-            (commands,) = self._bench.run(work, genomes, list(self._task.warm_up.patterns))
-            stage, fitness = "warm-up", self._task.warm_up.score(commands)
-            ranked = genomes[best_first(fitness)]
-            progress = replace(progress, ranked=ranked, evaluations=last.evaluations + len(genomes))
+        experiment, warm_up = self._experiment, self._task.warm_up
+        progress = replace(last, generation=last.generation + 1)
+        genomes = bred(experiment, last.ranked, progress.generation, self._species)
+        fits = warm_up is not None and warm_up.inputs == experiment.controller.inputs
+        if warm_up and fits and progress.generation <= self._tactics.warm_up_generations:
+            stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
+            progress = replace(progress, ranked=genomes[best_first(fitness)], evaluations=last.evaluations + len(genomes))
         else:
-            stage, (progress, fitness) = "task", self._try_on_robots(progress, genomes)
-        return progress, _summary(progress, stage, fitness)
+            stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)
+        return progress, self._summary(progress, stage, fitness)
 
-    def _try_on_robots(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
-        trials = self._training_trials(progress)
-        scores = self.score(genomes, trials)
-        fitness = rank_weighted(scores.fitness)
-        shaped = self._task.shaped if self._tactics.shaped else None
-        order = best_first(rank_weighted(shaped(scores)) if shaped else fitness)
-        evaluations = progress.evaluations + len(genomes) * evaluations_in(len(trials))
-        progress = replace(progress, ranked=genomes[order], evaluations=evaluations)
-        flawless = msgspec.structs.replace(self._experiment.success, crashes=0)
-        best = genomes[order[0]]
-        is_new = not any(np.array_equal(best, seen) for seen in (progress.rejected, progress.champion))
-        if is_new and record_of(scores.of(order[0]), len(trials)).meets(flawless):
+    def _try_on_task(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
+        experiment = self._experiment
+        scores = self.score(genomes, self._training_trials(progress))
+        fitness, shaped, evaluations = self._until_known(progress, genomes, scores)
+        merit = shaped if self._tactics.shaped else fitness
+        if parsimony := experiment.search.parsimony:
+            sizes = [experiment.controller.size(brain) for brain in experiment.genotype.brains(genomes)]
+            merit = merit - np.abs(merit) * parsimony * np.array(sizes)
+        order = best_first(merit)
+        progress = replace(progress, ranked=genomes[order], evaluations=progress.evaluations + evaluations)
+        best, judged = genomes[order[0]], (progress.rejected, progress.champion)
+        is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
+        if is_new and record_of(scores.of(order[0]), experiment.trial).meets(with_margin(experiment.success)):
             progress = self._judge(progress, best)
         return progress, fitness
+
+    def _until_known(self, progress: Progress, genomes: Genomes, scores: Scores) -> tuple[Floats, Floats, float]:
+        """Garvie et al., section 7. Return each genome's fitness and shaped score, and the evaluations used."""
+        settings = self._experiment.trial
+        table = np.stack([scores.fitness, scores.shaped])
+        results, counts = averaged(table, settings.average), np.full(len(genomes), settings.count)
+        unsure = np.arange(len(genomes))
+        trials = fresh_trials(self._experiment.seed, Purpose.TRAINING, progress.generation, settings.max_count)
+        for trial in trials[settings.count :]:
+            doubtful = _in_doubt(table[0])
+            unsure, table = unsure[doubtful], table[:, doubtful]
+            if not len(unsure):
+                break
+            more = self.score(genomes[unsure], [trial])
+            table = np.concatenate([table, [more.fitness, more.shaped]], axis=2)
+            results[:, unsure], counts[unsure] = averaged(table, settings.average), table.shape[2]
+        return results[0], results[1], sum(map(evaluations_in, counts.tolist()))
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count
@@ -119,25 +90,35 @@ class Evolution:
 
     def _judge(self, progress: Progress, candidate: Genome) -> Progress:
         experiment, bar = self._experiment, self._experiment.success
-        heat = (Purpose.HEAT, self._tactics.heat_sets, msgspec.structs.replace(bar, crashes=0))
+        heat = (Purpose.HEAT, self._tactics.heat_sets, with_margin(bar))
         for purpose, sets, needed in (heat, (Purpose.CHECK, bar.sets, bar)):
             if not sets:
                 continue
-            trials = fresh_trials(
-                experiment.seed, purpose, progress.generation, sets * experiment.trial.count
-            )
-            record, crashed_in = race(experiment, partial(self.score, candidate[None]), trials, needed)
+            trials = fresh_trials(experiment.seed, purpose, progress.generation, sets * experiment.trial.count)
+            record, failed = race(experiment, partial(self.score, candidate[None]), trials, needed)
             progress = replace(progress, evaluations=progress.evaluations + evaluations_in(record.trials))
             if not record.meets(needed):
-                hard_trials = [*progress.hard_trials, *crashed_in][-_HARD_TRIALS_KEPT:]
+                hard_trials: Sequence[Trial] = [*progress.hard_trials, *failed][-_HARD_TRIALS_KEPT:]
                 return replace(progress, rejected=candidate, hard_trials=hard_trials)
         return replace(progress, champion=candidate, record=record)
 
+    def _summary(self, progress: Progress, stage: str, fitness: Floats) -> Generation:
+        valid = fitness[np.isfinite(fitness)]
+        invalid = len(fitness) - len(valid)
+        if invalid:
+            log.warning("scores that are not finite rank last", generation=progress.generation, genomes=invalid)
+        best, mean = (float(valid.max()), float(valid.mean())) if len(valid) else (None, None)
+        assert progress.ranked is not None
+        traits = self._experiment.controller.traits(self._experiment.genotype.brains(progress.ranked))
+        return Generation(progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits))
 
-def _summary(progress: Progress, stage: str, fitness: Floats) -> Generation:
-    valid = fitness[np.isfinite(fitness)]
-    invalid = len(fitness) - len(valid)
-    if invalid:
-        log.warning("scores that are not finite rank last", generation=progress.generation, genomes=invalid)
-    best, mean = (float(valid.max()), float(valid.mean())) if len(valid) else (None, None)
-    return Generation(progress.generation, round(progress.evaluations), stage, best, mean, invalid)
+
+def _in_doubt(trial_scores: Floats) -> np.ndarray:
+    """Whether the 95% confidence interval of each genome's mean reaches further than it may."""
+    from scipy.special import stdtrit
+
+    count = trial_scores.shape[1]
+    if count < 2:
+        return np.ones(len(trial_scores), np.bool_)
+    reach = stdtrit(count - 1, 0.975) * trial_scores.std(axis=1, ddof=1) / np.sqrt(count)
+    return np.asarray(reach > _KNOWN_WITHIN * np.abs(trial_scores.mean(axis=1)))

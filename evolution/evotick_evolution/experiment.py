@@ -1,38 +1,43 @@
-"""Every setting of a run, and how files and overrides combine into them."""
+"""Every setting of a run."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
-from evotick_evolution.files import check_version
+from evotick_evolution.genotype import Genotype, StoredGenome
+from evotick_evolution.kinds.base import Kind, Names
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.kinds.registry import AnyKind
 from evotick_evolution.searches.registry import AnySearch
 from evotick_evolution.searches.strategy import Strategy
-from evotick_evolution.settings import Overrides, Table, checked, merged, nested, override_pairs, read_toml
-from evotick_evolution.tasks.registry import TASKS, task_named
-from evotick_runtime.errors import InputError
-from evotick_runtime.seam import Body
+from evotick_evolution.settings import Table
+from evotick_evolution.voice.settings import BUCKET_NAMES, Voice
+from evotick_runtime.inputs import channels_behind
+from evotick_runtime.wheeled import IR_NAMES, VISION_NAMES, WHEEL_NAMES
 from evotick_sims.arena import Arena
 from evotick_sims.chip.settings import ChipSettings
-from evotick_sims.robot import Robot, steps_in
-from evotick_sims.trials import Trial
+from evotick_sims.robot import Robot, Share, steps_in
+from evotick_sims.vision.camera import Camera
 
 VERSION = 1
 MAX_TRIAL_STEPS = 100_000
 
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
-_KIND_KEYS = {"controller": "kind", "search": "name"}
+Trials = Annotated[int, Meta(ge=1, le=1000)]
 
 
 class TrialSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    count: Annotated[int, Meta(ge=1, le=1000)] = 6
+    count: Trials = 6
+    max_count: Trials = 1
+    """If more than `count`, a genome is tried until its mean is known to within 5%, or this often."""
+    average: Literal["worst-first", "mean"] = "worst-first"
     step_s: Annotated[float, Meta(ge=1e-3, le=10)] = 0.2
     duration_s: Annotated[float, Meta(ge=1e-3, le=1e6)] = 200.0
     contact_ends: bool = True
+    scramble_chip: bool = False
+    """Load a random configuration before each trial on a remote chip, to clear any stored charge."""
 
     def __post_init__(self) -> None:
         if self.steps > MAX_TRIAL_STEPS:
@@ -44,13 +49,29 @@ class TrialSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Success(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a champion must do on `sets` fresh sets of trials. With no `fitness`, no run succeeds."""
+    """What a champion must do on `sets` fresh sets of trials. It takes `fitness` or `reached` to succeed."""
 
     fitness: Finite | None = None
-    crashes: Annotated[int, Meta(ge=0)] = 0
+    reached: Share = 0.0
+    crashes: Annotated[int, Meta(ge=0)] | None = None
     squares: Finite = 0.0
-    sets: Annotated[int, Meta(ge=1, le=1000)] = 30
+    sets: Trials = 30
     stop: bool = True
+
+    @property
+    def is_set(self) -> bool:
+        return self.fitness is not None or self.reached > 0
+
+
+class Rival(Struct, frozen=True, forbid_unknown_fields=True):
+    """The other species. Trials take turns among its `genomes`, which a co-evolution fills in."""
+
+    role: Literal["prey", "predator"] = "prey"
+    robot: Robot = field(default_factory=Robot)
+    inputs: Names = IR_NAMES
+    controller: AnyKind | None = None
+    """Without one, the experiment's own with these `inputs`."""
+    genomes: Annotated[tuple[StoredGenome, ...], Meta(max_length=10_000)] = ()
 
 
 class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -67,90 +88,47 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     search: AnySearch = field(default_factory=Strategy)
     robot: Robot = field(default_factory=Robot)
     chip: ChipSettings = field(default_factory=ChipSettings)
-    arena: Arena
+    arena: Arena | None = None
+    camera: Camera | None = None
+    rival: Rival | None = None
+    voice: Voice | None = None
 
-    def body(self, seed: int) -> Body:
-        from evotick_sims.body import SimulatedRobot
+    def __post_init__(self) -> None:
+        if (self.arena is None) == (self.voice is None):
+            raise ValueError("an experiment has an arena for its robot or recordings to listen to, and not both")
+        if self.voice:
+            _check_channels(self.controller, BUCKET_NAMES, ("word",))
+            return
+        _check_channels(self.controller, (*self.robot.channels(), *(VISION_NAMES if self.camera else ())))
+        if self.rival:
+            if self.camera:
+                raise ValueError("robots with rivals cannot have the panoramic camera")
+            _check_channels(self.rival_kind, self.rival.robot.channels())
+            for genome in self.rival.genomes:
+                Genotype(self.rival_kind, False).restored(genome)
 
-        return SimulatedRobot(self.arena, self.robot, Trial((checked(seed, Seed, "seed"),)))
+    @property
+    def genotype(self) -> Genotype:
+        return Genotype(self.controller, self.camera is not None)
 
-    def scene(self) -> dict[str, Any]:
-        robot = self.robot
-        return {
-            "title": self.task,
-            "arena": self.arena.drawing(),
-            "robot": {
-                "radius_cm": robot.radius_cm,
-                "ir_angles_deg": list(robot.ir_angles_deg),
-                "ir_range_cm": robot.ir_range_cm,
-            },
-        }
+    @property
+    def rival_kind(self) -> Kind:
+        assert self.rival
+        return self.rival.controller or structs.replace(self.controller, inputs=self.rival.inputs)
 
     def table(self) -> Table:
         table: Table = _without_nones(msgspec.to_builtins(self))
         return table
 
-    def changed(self, overrides: Overrides) -> "Experiment":
-        return _overridden(self.table(), overrides)
 
-
-def load_experiment(
-    task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None
-) -> Experiment:
-    """Start from the task's settings, with any of its tables replaced from `defaults`; then apply the rest."""
-    name = str(task_or_file)
-    is_file = name not in TASKS and (
-        isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file()
-    )
-    own = read_toml(Path(name)) if is_file else {"task": name}
-    check_version(own.get("version", VERSION), VERSION, name)
-    if "task" not in own:
-        raise InputError(
-            f'{name} names no task; put task = "avoid" on its first line. '
-            f"If it is an arena, use --set arena={name}"
-        )
-    table = read_toml(task_named(own["task"]).settings_file) | (defaults or {})
-    if "arena" in own:
-        del table["arena"]  # A file's arena is all its own, and inherits no walls.
-    table = _combined(table, own, Path(name).parent)
-    checked(table, Experiment, name)
-    return _overridden(table, overrides)
-
-
-def restored_experiment(table: Table, source: Path) -> Experiment:
-    """The experiment that a champion or a checkpoint carries."""
-    check_version(table.get("version"), VERSION, source)
-    experiment = checked(table, Experiment, source)
-    task_named(experiment.task)
-    return experiment
-
-
-def _overridden(table: Table, overrides: Overrides) -> Experiment:
-    for key, value in override_pairs(overrides):
-        if key in ("task", "version"):
-            raise InputError(f"`{key}` cannot be overridden; name the task or its file instead")
-        if key == "arena":
-            table = {name: setting for name, setting in table.items() if name != "arena"}
-        table = _combined(table, nested(key, value), Path())
-    return checked(table, Experiment, "setting")
-
-
-def _combined(base: Table, changes: Table, folder: Path) -> Table:
-    base, changes = dict(base), dict(changes)
-    if isinstance(changes.get("arena"), str):
-        path = folder / Path(changes["arena"].replace("\\", "/")).expanduser()
-        changes["arena"] = read_toml(path)
-        checked(changes["arena"], Arena, path)
-    for key, kind_key in _KIND_KEYS.items():
-        if isinstance(changes.get(key), str):
-            changes[key] = {kind_key: changes[key]}
-        # Another kind has other settings.
-        if isinstance(changes.get(key), dict) and changes[key].get(kind_key) not in (
-            None,
-            base[key][kind_key],
-        ):
-            del base[key]
-    return merged(base, changes)
+def _check_channels(kind: Kind, senses: tuple[str, ...], commands: tuple[str, ...] = WHEEL_NAMES) -> None:
+    if unknown := [name for name in channels_behind(kind.inputs) if name not in senses]:
+        groups = ", ".join(name for name in senses if not name.startswith("pixel_"))
+        raise ValueError(f"the controller's input {unknown[0]!r} is not a sense here; there are {groups}")
+    if len(set(kind.inputs)) < len(kind.inputs):
+        raise ValueError("the controller has the same input twice")
+    if kind.outputs != commands:
+        raise ValueError(f"the controller's outputs must be {list(commands)}")
 
 
 def _without_nones(value: Any) -> Any:

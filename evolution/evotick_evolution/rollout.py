@@ -1,86 +1,80 @@
 """The batch loop: sense, act and move, for every genome on every trial at once."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.kinds.base import COMMANDS, SENSES
-from evotick_evolution.scores import Scores
-from evotick_evolution.trajectory import FitnessFunction, Trajectory
+from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.staging import fleet_for, stage_of
+from evotick_evolution.trajectory import Trajectory
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
-from evotick_runtime.errors import InputError
+from evotick_runtime.controllers.pooling import Pooling
+from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims import motion
-from evotick_sims.fleet import Fleet
 from evotick_sims.trials import Trial
 
-_SETTLING_STEPS = 10
+# The first large array that is freed teaches glibc to keep memory of that size, rather than
+# to fault it in afresh for every batch, which can take longer than the simulation.
+np.empty(30 * 2**20, np.uint8)
+
+
+class Log:
+    """Room for a batch's steps. `states` has a row for the start too."""
+
+    def __init__(self, experiment: Experiment, robots: int, steps: int) -> None:
+        self._experiment = experiment
+        self.states = np.empty((steps + 1, motion.RECORDED_ROWS, robots))
+        self.inputs = np.zeros((steps, len(experiment.controller.inputs), robots))
+        inputs_hold_ir = experiment.controller.inputs[: len(IR_NAMES)] == IR_NAMES
+        self.ir = None if inputs_hold_ir else np.zeros((steps, len(IR_NAMES), robots))
+        self.commands = np.zeros((steps, len(WHEEL_NAMES), robots))
+
+    def trajectory(self, steps_taken: Floats, step_s: float) -> Trajectory:
+        experiment, before, after = self._experiment, self.states[:-1], self.states[1:]
+        running = np.arange(len(before))[:, None] < steps_taken
+        ir = self.inputs[:, : len(IR_NAMES)] if self.ir is None else self.ir
+        wheels = after[:, motion.LEFT_WHEEL : motion.RIGHT_WHEEL + 1]
+        for robot in np.flatnonzero(~running[-1]):
+            end = int(steps_taken[robot])
+            for values in (ir, self.inputs, self.commands, wheels):
+                values[end:, :, robot] = 0.0
+        return Trajectory(
+            stage_of(experiment).arena,
+            step_s,
+            before[:, motion.X_CM],
+            before[:, motion.Y_CM],
+            before[:, motion.HEADING_RAD],
+            before[:, motion.LIT] > 0,
+            ir,
+            self.inputs,
+            experiment.controller.inputs,
+            self.commands,
+            wheels,
+            (after[:, motion.TOUCHING] > 0) & running,
+            running,
+            experiment.rival is not None and experiment.rival.role == "predator",
+        )
 
 
 def roll_out(
-    experiment: Experiment, controllers: BatchController, genomes: int, trials: Sequence[Trial]
+    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
 ) -> Trajectory:
-    steps, step_s = experiment.trial.steps, float(experiment.trial.step_s)
-    fleet = Fleet(experiment.arena, experiment.robot, trials, genomes, step_s, experiment.trial.contact_ends)
-    robots = len(fleet.active)
-    states = np.empty((steps + 1, *fleet.state.shape))
-    senses, commands = np.zeros((steps, len(SENSES), robots)), np.zeros((steps, len(COMMANDS), robots))
-    states[0] = fleet.state
+    stage, steps = stage_of(experiment), experiment.trial.steps
+    fleet = fleet_for(experiment, stage, trials, len(genomes), experiment.genotype.eyes(genomes))
+    pooling = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active))
+    log, state = Log(experiment, len(fleet.active), steps), fleet.state[: motion.RECORDED_ROWS]
+    readings, ir = fleet.sense(), fleet.sense()[: len(IR_NAMES)]
+    log.states[0] = state
     for step in range(steps):
-        senses[step] = sensed = fleet.sense()
-        commands[step] = command = controllers.act(sensed, step_s, fleet.active)
-        remaining = fleet.move(command)
-        states[step + 1] = fleet.state
+        log.inputs[step] = inputs = pooling(readings)
+        if log.ir is not None:
+            log.ir[step] = ir
+        log.commands[step] = commands = controllers.act(inputs, stage.step_s, fleet.active)
+        remaining = fleet.move(commands)
+        log.states[step + 1] = state
         if not remaining:
-            states[step + 2 :] = fleet.state
+            log.states[step + 2 :] = state
             break
-    return _trajectory(states, senses, commands, step_s, experiment.trial.contact_ends)
-
-
-def _trajectory(
-    states: Floats, senses: Floats, commands: Floats, step_s: float, contact_ends: bool
-) -> Trajectory:
-    before, after = states[:-1], states[1:]
-    running = ~((before[:, motion.TOUCHING] > 0) & contact_ends)
-    wheels = after[:, [motion.LEFT_WHEEL, motion.RIGHT_WHEEL]]
-    for values in (senses, commands, wheels):
-        np.copyto(values, 0.0, where=~running[:, None])
-    pose = before[:, motion.X_CM], before[:, motion.Y_CM], before[:, motion.HEADING_RAD]
-    return Trajectory(
-        step_s, *pose, senses, commands, wheels, (after[:, motion.TOUCHING] > 0) & running, running
-    )
-
-
-def scores_of(fitness: FitnessFunction, run: Trajectory) -> Scores:
-    """One value for each robot, in each field."""
-    measures = run.crashed, run.running.sum(axis=0), run.squares_visited()
-    values, robots = np.asarray(fitness(run), np.float64), run.running.shape[1]
-    if values.shape != (robots,):
-        raise InputError(
-            f"the fitness function returned shape {values.shape} for {robots} robots; "
-            "return one number for each robot, for example by summing over axis 0"
-        )
-    return Scores(values, *measures)
-
-
-def score_trials(
-    experiment: Experiment,
-    fitness: FitnessFunction,
-    controllers: BatchController,
-    genomes: int,
-    trials: Sequence[Trial],
-) -> Sequence[NDArray[Any]]:
-    return scores_of(fitness, roll_out(experiment, controllers, genomes, trials))
-
-
-def answer_patterns(
-    step_s: float, controllers: BatchController, genomes: int, patterns: Sequence[Floats]
-) -> list[Floats]:
-    """Hold each pattern of senses steady, and return each robot's commands."""
-    senses = np.ascontiguousarray(np.tile(np.transpose(patterns), genomes))
-    for _ in range(_SETTLING_STEPS):
-        commands = controllers.act(senses, step_s, np.ones(senses.shape[1], np.bool_))
-    return [commands.T]
+    return log.trajectory(fleet.state[motion.STEPS], stage.step_s)

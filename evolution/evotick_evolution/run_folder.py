@@ -1,7 +1,5 @@
 """The folder that holds one run, and never another."""
 
-import csv
-import io
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -11,9 +9,9 @@ import numpy as np
 import tomli_w
 
 from evotick_evolution.champion import FILE_NAME as CHAMPION_NAME
-from evotick_evolution.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from evotick_evolution.evolution import Generation
-from evotick_evolution.files import write_atomically
+from evotick_evolution.checkpoint import Checkpoint, load_checkpoint, packed
+from evotick_evolution.progress import Generation
+from evotick_runtime.files import write_atomically, write_table
 from evotick_evolution.settings import flattened
 from evotick_runtime.errors import InputError
 
@@ -25,6 +23,7 @@ class RunFolder:
         self.checkpoint_file = self.path / "checkpoint.msgpack"
         self.generations_file = self.path / "generations.csv"
         self.champion_file = self.path / CHAMPION_NAME
+        self.rival_file = self.path / "rival.json"
         self.report_file = self.path / "report.html"
         self._lock = filelock.FileLock(self.path / ".lock", blocking=False)
 
@@ -57,11 +56,9 @@ class RunFolder:
 
     def save(self, checkpoint: Checkpoint) -> None:
         # The checkpoint goes first: the other files can be made again from it.
-        save_checkpoint(self.checkpoint_file, checkpoint)
+        write_atomically(self.checkpoint_file, packed(checkpoint))
         write_atomically(self.experiment_file, tomli_w.dumps(checkpoint.experiment.table()).encode())
-        table = io.StringIO()
-        csv.writer(table, lineterminator="\n").writerows([Generation._fields, *checkpoint.history])
-        write_atomically(self.generations_file, table.getvalue().encode())
+        write_table(self.generations_file, [generation.row() for generation in checkpoint.history], Generation._fields[:-1])
 
 
 def _difference(stored: Checkpoint, asked: Checkpoint) -> str | None:

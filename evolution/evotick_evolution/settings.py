@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect
 
-from evotick_evolution.files import read_text
+from evotick_runtime.files import read_text
 from evotick_runtime.errors import InputError
 
 MAX_FILE_BYTES = 2 * 2**20

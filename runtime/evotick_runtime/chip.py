@@ -42,3 +42,7 @@ def sense_to_volts(sense: Level) -> Level:
 def volts_to_command(volts: Level) -> Level:
     """0 V is full speed ahead (+1) and the supply is full speed back (-1)."""
     return 1.0 - volts * (2.0 / SUPPLY_V)  # type: ignore[no-any-return]
+
+
+def command_to_volts(command: Level) -> Level:
+    return (1.0 - command) * (SUPPLY_V / 2.0)  # type: ignore[no-any-return]

@@ -120,8 +120,11 @@ def any_lane(flags: Lanes) -> Any: ...
 def first_lane(value: Lanes) -> Any: ...
 
 
-def load(rows: Floats, row: Any) -> Lanes:
-    """`rows[row]`, for a contiguous array of shape `(n, WIDTH)`. The row is not checked."""
+def lane_sum(value: Lanes) -> Any: ...
+
+
+def load(rows: Any, row: Any) -> Lanes:
+    """The `row`th `WIDTH` values of a contiguous 2-D array of doubles or bytes. The row is not checked."""
 
 
 def store(rows: Floats, row: Any, value: Lanes) -> None: ...
@@ -144,6 +147,13 @@ def _define_operators() -> None:
     _define(operator.neg, 1, _NUMBERS, lambda b, x: b.fneg(x))
 
 
+def _sum_by_halves(builder: Any, value: Any) -> Any:
+    for half in (4, 2, 1):
+        swapped = ir.VectorType(ir.IntType(32), WIDTH)([lane ^ half for lane in range(WIDTH)])
+        value = builder.fadd(value, builder.shuffle_vector(value, value, swapped))
+    return builder.extract_element(value, ir.IntType(32)(0))
+
+
 def _define_functions() -> None:
     packed = ir.IntType(WIDTH)
     _define(spread, 1, _NUMBERS, lambda _b, x: x)
@@ -154,23 +164,27 @@ def _define_functions() -> None:
     _define(smaller, 2, _NUMBERS, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
     _define(where, 3, _NUMBERS, lambda b, flags, x, y: b.select(flags, x, y))
     _define(any_lane, 1, types.boolean, lambda b, x: b.icmp_unsigned("!=", b.bitcast(x, packed), packed(0)))
+    _define(lane_sum, 1, types.float64, _sum_by_halves)
     _define(first_lane, 1, types.float64, lambda b, x: b.extract_element(x, ir.IntType(32)(0)))
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
+    row_type = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
     offset = builder.mul(row, row.type(WIDTH))
-    return builder.bitcast(builder.gep(data, [offset], inbounds=True), _DOUBLES.as_pointer())
+    return builder.bitcast(builder.gep(data, [offset], inbounds=True), row_type.as_pointer())
 
 
 def _define_memory_access() -> None:
     rows_type = types.float64[:, ::1]
-    type_callable(load)(lambda _context: lambda rows, row: _NUMBERS if rows == rows_type else None)
+    loadable = (rows_type, types.uint8[:, ::1])
+    type_callable(load)(lambda _context: lambda rows, row: _NUMBERS if rows in loadable else None)
     type_callable(store)(lambda _context: lambda rows, row, value: types.none if rows == rows_type else None)
 
     def lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, signature, values), align=8)
+        row = builder.load(_row_pointer(context, builder, signature, values), align=1)
+        return row if signature.args[0] == rows_type else builder.uitofp(row, _DOUBLES)
 
     def lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = _as_vector(context, builder, values[2], signature.args[2])

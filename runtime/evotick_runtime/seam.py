@@ -10,6 +10,9 @@ from typing import NamedTuple, Protocol
 Command = Mapping[str, float]
 """A value for each of a body's command channels, by name."""
 
+FRAME_CHANNEL = "camera_frame"
+"""A camera's sense: the number of its newest frame."""
+
 STOP_TIMEOUT_S = 2.0
 """How long a body is given to stop."""
 

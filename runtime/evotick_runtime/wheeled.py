@@ -1,12 +1,32 @@
-"""The channels that every two-wheeled robot offers, simulated or real."""
+"""The channels that two-wheeled robots offer, simulated or real."""
+
+from collections.abc import Iterable
 
 from evotick_runtime.seam import Channel
 
-IR_CHANNELS = tuple(
-    Channel(f"ir_{place}", low=0.0, high=1.0)
-    for place in ("left", "front_left", "front", "front_right", "right", "rear")
-)
-"""Proximity: 0 is nothing in range, 1 is near."""
+DIRECTIONS = ("left", "front_left", "front", "front_right", "right", "rear")
 
-WHEEL_CHANNELS = (Channel("left", low=-1.0, high=1.0), Channel("right", low=-1.0, high=1.0))
+
+def levels(names: Iterable[str]) -> tuple[Channel, ...]:
+    return tuple(Channel(name, low=0.0, high=1.0) for name in names)
+
+
+IR_NAMES = tuple(f"ir_{direction}" for direction in DIRECTIONS)
+"""Proximity: 0 is nothing in range, 1 is near."""
+LIGHT_NAMES = tuple(f"light_{direction}" for direction in DIRECTIONS)
+"""Ambient light: 0 is dark."""
+PIXEL_NAMES = tuple(f"pixel_{number}" for number in range(64))
+"""A line camera, from left to right: 0 is black."""
+VISION_NAMES = tuple(f"vision_{number}" for number in range(5))
+"""The evolved filters on a panoramic camera."""
+WHEEL_NAMES = ("left", "right")
 """Each wheel's share of full drive; positive is forward."""
+
+IR_CHANNELS = levels(IR_NAMES)
+WHEEL_CHANNELS = tuple(Channel(name, low=-1.0, high=1.0) for name in WHEEL_NAMES)
+
+
+def direction_of(angle_deg: float) -> int:
+    """The place in `DIRECTIONS` that a sensor feeds, from its angle anticlockwise from ahead."""
+    eighths = round(((angle_deg + 180) % 360 - 180) / 45)
+    return 2 - eighths if abs(eighths) <= 2 else DIRECTIONS.index("rear")

@@ -7,11 +7,19 @@ from msgspec import Meta, Struct
 
 MAX_SIDE_CM = 10_000
 MAX_OBSTACLES = 20_000
+TALL_CM = 1e6
+BOUNDS = 4
+"""The first capsules are the arena's own walls."""
 
 Coordinate = Annotated[float, Meta(ge=-MAX_SIDE_CM, le=2 * MAX_SIDE_CM)]
 Length = Annotated[float, Meta(gt=0, le=MAX_SIDE_CM)]
 Reflectance = Annotated[float, Meta(ge=0, le=10)]
 Point = tuple[Coordinate, Coordinate]
+Shade = Annotated[int, Meta(ge=0, le=255)]
+Colour = tuple[Shade, Shade, Shade]
+
+WHITE, BLACK, RED = (255, 255, 255), (0, 0, 0), (215, 60, 50)
+_SHEET_CM = (21.0, 29.0)
 
 
 class Wall(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,16 +28,34 @@ class Wall(Struct, frozen=True, forbid_unknown_fields=True):
     points_cm: Annotated[tuple[Point, ...], Meta(min_length=2)]
     thickness_cm: Annotated[float, Meta(ge=0, le=MAX_SIDE_CM)] = 0.0
     reflectance: Reflectance = 1.0
+    colour: Colour = WHITE
 
 
 class Cylinder(Struct, frozen=True, forbid_unknown_fields=True):
     centre_cm: Point
     radius_cm: Length
     reflectance: Reflectance = 1.0
+    colour: Colour = WHITE
+
+
+class Poster(Struct, frozen=True, forbid_unknown_fields=True):
+    """A sheet that only cameras see, standing against the bounding wall that is nearest to `at_cm`."""
+
+    at_cm: Point
+    width_cm: Length
+    colour: Colour
+    height_cm: Annotated[float, Meta(gt=0, le=TALL_CM)] = _SHEET_CM[1]
+
+
+class Patch(Struct, frozen=True, forbid_unknown_fields=True):
+    """A disc on the floor, which robots cannot see."""
+
+    centre_cm: Point
+    radius_cm: Length = 10.0
 
 
 class Capsule(NamedTuple):
-    """All points within a radius of a segment: the one shape that walls and cylinders both are."""
+    """All points within a radius of a segment: the one shape that walls, cylinders and posters all are."""
 
     x0_cm: float
     y0_cm: float
@@ -37,6 +63,10 @@ class Capsule(NamedTuple):
     y1_cm: float
     radius_cm: float
     reflectance: float
+    red: float
+    green: float
+    blue: float
+    height_cm: float = TALL_CM
 
 
 class Arena(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,23 +74,59 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     height_cm: Length
     reflectance: Reflectance = 1.0
     """Of the four bounding walls."""
+    colour: Colour = WHITE
     start_cm: Point | None = None
     """Without one, each trial starts at a random free place."""
     start_heading_deg: Annotated[float, Meta(ge=-360, le=360)] | None = None
     """Anticlockwise from the x axis. Without one, each trial draws its own."""
     walls: tuple[Wall, ...] = ()
     cylinders: tuple[Cylinder, ...] = ()
+    cylinder_shift_cm: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    """Each trial moves each cylinder by up to this, along each axis."""
+    cylinder_tint: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """Each trial changes each cylinder's red, green and blue by up to this share."""
+    posters: tuple[Poster, ...] = ()
+    target: Patch | None = None
+    """Marked on the nearest wall by a red sheet beside a black one."""
+    lamp: Patch | None = None
+    switch: Patch | None = None
+    """Lights the lamp. Marked on the nearest wall by a black stripe as wide as its radius."""
 
     def __post_init__(self) -> None:
-        count = len(self.cylinders) + sum(len(wall.points_cm) - 1 for wall in self.walls)
+        count = len(self.cylinders) + len(self.posters) + sum(len(wall.points_cm) - 1 for wall in self.walls)
         if count > MAX_OBSTACLES:
-            raise ValueError(f"{count} walls and cylinders is more than the limit of {MAX_OBSTACLES}")
+            raise ValueError(f"{count} walls, cylinders and posters is more than the limit of {MAX_OBSTACLES}")
+        for name, patch in self.patches().items():
+            if not self.contains(patch.centre_cm):
+                x_cm, y_cm = patch.centre_cm
+                raise ValueError(
+                    f"the {name} at ({x_cm:g}, {y_cm:g}) is outside the arena, "
+                    f"which is {self.width_cm:g} x {self.height_cm:g} cm"
+                )
+
+    def contains(self, point: Point) -> bool:
+        return 0 <= point[0] <= self.width_cm and 0 <= point[1] <= self.height_cm
+
+    def patches(self) -> dict[str, Patch]:
+        named = {"target": self.target, "lamp": self.lamp, "switch": self.switch}
+        return {name: patch for name, patch in named.items() if patch is not None}
 
     def capsules(self) -> list[Capsule]:
+        """Everything solid. The cylinders come last."""
         return self._bars() + [
-            Capsule(*each.centre_cm, *each.centre_cm, each.radius_cm, each.reflectance)
+            Capsule(*each.centre_cm, *each.centre_cm, each.radius_cm, each.reflectance, *each.colour)
             for each in self.cylinders
         ]
+
+    def sheets(self) -> list[Capsule]:
+        """Everything that is only seen. A later sheet covers an earlier one."""
+        sheets = [self._sheet(poster) for poster in self.posters]
+        if self.target is not None:
+            for colour, widths in ((RED, -0.5), (BLACK, 0.5)):
+                sheets.append(self._sheet(Poster(self.target.centre_cm, _SHEET_CM[0], colour), widths))
+        if self.switch is not None:
+            sheets.append(self._sheet(Poster(self.switch.centre_cm, self.switch.radius_cm, BLACK, TALL_CM)))
+        return sheets
 
     def drawing(self) -> dict[str, Any]:
         """Plain data for reports and viewers."""
@@ -69,13 +135,21 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
             "height_cm": self.height_cm,
             "walls": [[*bar[:4], 2 * bar.radius_cm] for bar in self._bars()],
             "cylinders": [[*each.centre_cm, each.radius_cm] for each in self.cylinders],
+            "patches": {name: [*each.centre_cm, each.radius_cm] for name, each in self.patches().items()},
         }
 
     def _bars(self) -> list[Capsule]:
         right, top = self.width_cm, self.height_cm
-        bounds = Wall(((0, 0), (right, 0), (right, top), (0, top), (0, 0)), reflectance=self.reflectance)
+        corners = ((0, 0), (right, 0), (right, top), (0, top), (0, 0))
         return [
-            Capsule(*start, *end, wall.thickness_cm / 2, wall.reflectance)
-            for wall in (bounds, *self.walls)
+            Capsule(*start, *end, wall.thickness_cm / 2, wall.reflectance, *wall.colour)
+            for wall in (Wall(corners, 0, self.reflectance, self.colour), *self.walls)
             for start, end in pairwise(wall.points_cm)
         ]
+
+    def _sheet(self, poster: Poster, widths_to_the_right: float = 0.0) -> Capsule:
+        (x, y), right, top = poster.at_cm, self.width_cm, self.height_cm
+        feet = [(complex(x, top), 1), (complex(right, y), -1j), (complex(x, 0), -1), (complex(0, y), 1j)]
+        foot, rightwards = min(feet, key=lambda each: abs(each[0] - complex(x, y)))
+        start, end = (foot + rightwards * poster.width_cm * (widths_to_the_right + s) for s in (-0.5, 0.5))
+        return Capsule(start.real, start.imag, end.real, end.imag, 0, 0, *poster.colour, poster.height_cm)

@@ -1,90 +1,145 @@
 """A batch of simulated robots that share an arena but never meet."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats
-from evotick_runtime.lanes import WIDTH, lane_rows
-from evotick_runtime.wheeled import IR_CHANNELS
-from evotick_sims import infrared, motion
+from evotick_runtime.wheeled import LIGHT_NAMES, PIXEL_NAMES
+from evotick_sims import motion
 from evotick_sims.arena import Arena
 from evotick_sims.robot import Robot, steps_in
+from evotick_sims.senses.base import Scene, Sense
+from evotick_sims.senses.infrared import Infrared
 from evotick_sims.starts import start_pose
-from evotick_sims.trials import Trial
-from evotick_sims.world import build_world
+from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.vision.camera import Camera
+from evotick_sims.world import world_for
 
-_NOISE_BLOCK_STEPS = 128
+
+@dataclass(frozen=True)
+class Stage:
+    """What all the trials of a fleet have in common."""
+
+    arena: Arena
+    robot: Robot
+    step_s: float
+    contact_ends: bool = False
+    wanted: Collection[str] = ()
+    """The channels that will be read. Infrared is always simulated, and other sensors only if wanted."""
+    camera: Camera | None = None
+    rival_radius_cm: float = 0.0
 
 
 class Fleet:
-    """Robot `copy * len(trials) + trial` is a column of every array. All copies meet the same noise."""
+    """Robot `copy * len(trials) + trial` is a column of every array. All copies meet the same noise.
+
+    `eye_bits` gives each copy its filters. `rivals` is the state of another fleet, which this one keeps clear
+    of when it starts.
+    """
 
     def __init__(
         self,
-        arena: Arena,
-        robot: Robot,
+        stage: Stage,
         trials: Sequence[Trial],
-        copies: int,
-        step_s: float,
-        contact_ends: bool,
+        copies: int = 1,
+        eye_bits: NDArray[Any] | None = None,
+        rivals: Floats | None = None,
     ) -> None:
-        world = build_world(arena, float(robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)))
-        self._streams = [trial.stream() for trial in trials]
-        poses = [
-            start_pose(arena, world, robot.radius_cm, *pair)
-            for pair in zip(trials, self._streams, strict=True)
-        ]
-        self.state = np.zeros((motion.STATE_ROWS, copies * len(trials)))
-        self.active = np.ones(copies * len(trials), np.bool_)
-        self.step = 0
+        robot, robots = stage.robot, copies * len(trials)
+        reach_cm = robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)
+        self._world = world_for(stage.arena, reach_cm, trials, copies, stage.rival_radius_cm)
+        self.state, self.active = np.zeros((motion.STATE_ROWS, robots)), np.ones(robots, np.bool_)
+        self.scene = Scene(tuple(self._world), self.state, self.active)
+        self._motion = (*self.scene, tuple(motion.drive_of(robot, stage.step_s, stage.contact_ends)))
+        self._wheel_noise = noise(trials, Use.WHEELS, 2, robot.motor_noise)
 
-        drive = motion.Drive(
-            robot.radius_cm,
-            robot.wheel_base_cm,
-            robot.top_speed_cm_s * step_s,
-            robot.drive_steps,
-            robot.deadband,
-            robot.motor_noise,
-            contact_ends,
-        )
-        # Plain tuples: numba takes them several times faster than named ones.
-        self._motion = (tuple(world), tuple(map(float, drive)), self.state, self.active)
-        self._infrared = (tuple(world), tuple(infrared.infrared_of(robot)), self.state, self.active)
-        self._is_noisy = bool(robot.ir_noise or robot.motor_noise)
-        # A trial's lanes are its sensors' noise, then its wheels'.
-        self._noise = lane_rows(_NOISE_BLOCK_STEPS, len(trials))
-        self._readings: deque[Floats] = deque(maxlen=steps_in(robot.delay_s, step_s) + 1)
-        self._take_noise()
+        senses = _senses(stage, self.scene, trials, eye_bits)
+        self.channels = [name for sense in senses for name in sense.channels]
+        self._readings = np.zeros((len(self.channels), robots))
+        rows = np.split(self._readings, np.cumsum([len(sense.channels) for sense in senses])[:-1])
+        self._links = [_Link(*pair, stage.step_s) for pair in zip(senses, rows, strict=True)]
+        self._dead_rows = [row for row, name in enumerate(self.channels) if name in robot.dead_sensors]
+
+        if rivals is not None:
+            self.see_rivals(rivals)
+        layers = [self._world._replace(obstacles=layer) for layer in self._world.obstacles[: len(trials)]]
+        poses = [
+            start_pose(stage.arena, layers[index % len(layers)], robot.radius_cm, trial)
+            for index, trial in enumerate(trials)
+        ]
         self.place(np.tile(np.transpose(poses), copies))
 
     def place(self, poses: Floats) -> None:
         """Set every robot down at rest. The rows are x, y and heading."""
         motion.place(self.state, poses)
-        self._readings.clear()
-        self._read_sensors()
+        self.restart_sensors()
+
+    def restart_sensors(self) -> None:
+        """Forget what is on its way through the delay, after a change to the state from outside."""
+        self.state[motion.FREE_CM] = 0.0
+        for link in self._links:
+            link.steps = 0
+        self.read_sensors()
 
     def sense(self) -> Floats:
-        """The readings that arrive on this step. Until the delay has passed, they are the first."""
-        return self._readings[0]
+        """A row for each of `channels`, which the next move overwrites. Until the delay has passed, the first."""
+        return self._readings
 
     def move(self, commands: Floats) -> int:
         """Advance one step. Return how many robots are still in their trial."""
-        remaining = motion.move(*self._motion, self._step_noise, commands)
-        self.step += 1
-        self._take_noise()
-        self._read_sensors()
+        remaining = self.drive(commands)
+        self.read_sensors()
         return remaining
 
-    def _take_noise(self) -> None:
-        place = self.step % _NOISE_BLOCK_STEPS
-        if place == 0 and self._is_noisy:
-            for trial, stream in enumerate(self._streams):
-                self._noise[:, trial] = stream.standard_normal((_NOISE_BLOCK_STEPS, WIDTH))
-        self._step_noise = self._noise[place]
+    def drive(self, commands: Floats) -> int:
+        return motion.move(*self._motion, next(self._wheel_noise), commands)
 
-    def _read_sensors(self) -> None:
-        readings = np.empty((len(IR_CHANNELS), len(self.active)))
-        infrared.read(*self._infrared, self._step_noise, readings)
-        self._readings.append(readings)
+    def read_sensors(self) -> None:
+        for link in self._links:
+            link.read()
+        for row in self._dead_rows:
+            self._readings[row] = 0.0
+
+    def see_rivals(self, rivals: Floats) -> None:
+        self._world.obstacles[:, self._world.solids - 1, :2] = rivals[motion.X_CM : motion.Y_CM + 1].T
+        self.state[motion.FREE_CM] = 0.0
+
+
+class _Link:
+    """Brings a sense's readings after its delay."""
+
+    def __init__(self, sense: Sense, arrived: Floats, step_s: float) -> None:
+        self._sense, self._arrived = sense, arrived
+        self._queue = np.zeros((steps_in(sense.delay_s, step_s) + 1, *arrived.shape))
+        self.steps = 0
+
+    def read(self) -> None:
+        slots = len(self._queue)
+        if slots == 1:
+            self._sense.read(self._arrived)
+            return
+        self._sense.read(self._queue[self.steps % slots])
+        self.steps += 1
+        self._arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
+
+
+def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None) -> list[Sense]:
+    """Imports are late, so that a sensor that is not used is never compiled or loaded."""
+    senses: list[Sense] = [Infrared(stage.robot, scene, trials)]
+    if stage.arena.lamp or any(name in stage.wanted for name in LIGHT_NAMES):
+        from evotick_sims.senses.light import Light
+
+        senses.append(Light(stage.arena, stage.robot, scene, trials))
+    if any(name in stage.wanted for name in PIXEL_NAMES):
+        from evotick_sims.senses.line_camera import LineCamera
+
+        senses.append(LineCamera(stage.robot, scene))
+    if stage.camera and eye_bits is not None:
+        from evotick_sims.vision.panorama import Eyes
+
+        senses.append(Eyes(stage.arena, stage.camera, scene, trials, eye_bits))
+    return senses

@@ -7,7 +7,7 @@ from evotick_runtime.kernels import inlined
 from evotick_runtime.lanes import Lanes, larger, smaller, spread, sqrt, where
 
 # Columns of the obstacle table. An obstacle's own frame has its segment on the x axis, from 0.
-X, Y, COS, SIN, LENGTH, RADIUS, REFLECTANCE = range(7)
+X, Y, COS, SIN, LENGTH, RADIUS, REFLECTANCE, RED, GREEN, BLUE, HEIGHT = range(11)
 
 NO_HIT_CM = 1e9
 

@@ -9,12 +9,13 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.kernels import inlined, kernel
 from evotick_runtime.lanes import first_lane, spread
 from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, turned_back
-from evotick_sims.world import World, clearance_cm, obstacles_near
+from evotick_sims.robot import Robot
+from evotick_sims.world import World, clearance_cm, obstacles_near, world_of
 
 # Rows of a fleet's state. The wheels are true speeds, as shares of the top speed.
 # The heading is also kept as a unit vector, which saves most of a step's trigonometry.
-X_CM, Y_CM, HEADING_RAD, LEFT_WHEEL, RIGHT_WHEEL, TOUCHING = range(6)
-AHEAD_X, AHEAD_Y, _FREE_CM, STATE_ROWS = range(6, 10)
+X_CM, Y_CM, HEADING_RAD, LEFT_WHEEL, RIGHT_WHEEL, TOUCHING, LIT, RECORDED_ROWS = range(8)
+STEPS, AHEAD_X, AHEAD_Y, FREE_CM, STATE_ROWS = range(RECORDED_ROWS, RECORDED_ROWS + 5)
 
 MAX_CHORD_CM = 2.0
 """A longer arc is followed in pieces, each swept exactly."""
@@ -26,8 +27,14 @@ class Drive(NamedTuple):
     top_step_cm: float
     steps: float
     deadband: float
-    noise: float
+    left_gain: float
+    right_gain: float
     contact_ends: float
+
+
+def drive_of(robot: Robot, step_s: float, contact_ends: bool) -> Drive:
+    sizes = (robot.radius_cm, robot.wheel_base_cm, robot.top_speed_cm_s * step_s)
+    return Drive._make(map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends)))
 
 
 @inlined
@@ -36,7 +43,7 @@ def _wheel(drive: Drive, command: float, noise: float) -> float:
     if drive.steps:
         value = np.rint(share * drive.steps)
         share = value / drive.steps if abs(value) > drive.deadband else 0.0
-    return share * (1.0 + drive.noise * noise)
+    return share * (1.0 + noise)
 
 
 @inlined
@@ -60,12 +67,12 @@ def _slide(world: World, radius_cm: float, state: Floats, forward_cm: float) -> 
     x_cm, y_cm, cos, sin = state[X_CM], state[Y_CM], sign * state[AHEAD_X], sign * state[AHEAD_Y]
     moved_cm = wanted_cm
     # Look around only when the distance last known to be free is used up.
-    if state[_FREE_CM] <= wanted_cm:
-        state[_FREE_CM] = clearance_cm(world, x_cm, y_cm) - radius_cm
-        if state[_FREE_CM] <= wanted_cm:
+    if state[FREE_CM] <= wanted_cm:
+        state[FREE_CM] = clearance_cm(world, x_cm, y_cm) - radius_cm
+        if state[FREE_CM] <= wanted_cm:
             moved_cm = min(wanted_cm, _sweep_cm(world, radius_cm, x_cm, y_cm, cos, sin))
     state[X_CM], state[Y_CM] = x_cm + moved_cm * cos, y_cm + moved_cm * sin
-    state[_FREE_CM] -= moved_cm
+    state[FREE_CM] -= moved_cm
     return moved_cm < wanted_cm
 
 
@@ -96,23 +103,25 @@ def place(state: Floats, poses: Floats) -> None:
 @kernel
 def move(
     world_fields: Any,
-    drive_fields: Any,
     state: Floats,
     active: Flags,
+    drive_fields: Any,
     noise: Floats,
     commands: Floats,
 ) -> int:
     """Advance the active robots by a step. Return how many are still active."""
-    world, drive = World(*world_fields), Drive(*drive_fields)
+    drive = Drive(*drive_fields)
     trial, remaining = -1, 0
     for robot in range(len(active)):
         own, trial = state[:, robot], trial + 1 if trial + 1 < len(noise) else 0
         own[LEFT_WHEEL] = own[RIGHT_WHEEL] = 0.0
         if not active[robot]:
             continue
-        left = own[LEFT_WHEEL] = _wheel(drive, commands[0, robot], noise[trial, -2])
-        right = own[RIGHT_WHEEL] = _wheel(drive, commands[1, robot], noise[trial, -1])
+        left = own[LEFT_WHEEL] = drive.left_gain * _wheel(drive, commands[0, robot], noise[trial, 0])
+        right = own[RIGHT_WHEEL] = drive.right_gain * _wheel(drive, commands[1, robot], noise[trial, 1])
         turn_rad = (right - left) * drive.top_step_cm / drive.wheel_base_cm
+        world = world_of(world_fields, robot)
+        own[STEPS] += 1.0
         stopped = _follow_arc(world, drive.radius_cm, own, (left + right) / 2 * drive.top_step_cm, turn_rad)
         own[HEADING_RAD] += turn_rad
         own[TOUCHING] = stopped

@@ -1,17 +1,30 @@
 """A round two-wheeled robot and the faults of its link. The defaults are a K-Junior's."""
 
 import math
+from itertools import pairwise
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
+
+from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES
+from evotick_sims.ir_table import IrTable
 
 Centimetres = Annotated[float, Meta(gt=0, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Steps = Annotated[int, Meta(ge=0, le=1_000_000)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
+Gain = Annotated[float, Meta(ge=0, le=10)]
+Delay = Annotated[float, Meta(ge=0, le=60)]
+CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
+SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
+
+PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("robots").glob("*.toml"))}
 
 
 class Robot(Struct, frozen=True, forbid_unknown_fields=True):
+    model: str = "kjunior"
+    """Whose protocol the emulator speaks. Naming one also loads its geometry."""
     radius_cm: Centimetres = 6.5
     wheel_base_cm: Centimetres = 10.0
     top_speed_cm_s: Centimetres = 8.0
@@ -19,25 +32,53 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     """The whole number that means full drive; 0 for a continuous drive."""
     deadband: Steps = 0
     """Drive values from minus this to this do not turn a wheel."""
+    wheel_gains: tuple[Gain, Gain] = (1.0, 1.0)
     motor_noise: Share = 0.02
     """The standard deviation of each wheel's speed, as a share of it."""
-    ir_angles_deg: tuple[Angle, Angle, Angle, Angle, Angle, Angle] = (90.0, 45.0, 0.0, -45.0, -90.0, 180.0)
+    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (90, 45, 0, -45, -90, 180)
+    ir_names: tuple[SensorName, ...] = ()
+    """A channel for each sensor, beside the six common ones."""
     ir_rays: Annotated[int, Meta(ge=1, le=64)] = 5
     ir_ray_spacing_rad: Share = 0.218
-    ir_full_cm: Annotated[float, Meta(ge=0, le=1000)] = 4.0
-    """A ray reads 1 up to this gap, and falls linearly to 0 at `ir_range_cm`."""
-    ir_range_cm: Centimetres = 15.0
+    ir_curve: Annotated[tuple[CurvePoint, ...], Meta(min_length=2, max_length=64)] = ((4.0, 1.0), (15.0, 0.0))
+    """A ray's reading against the gap in centimetres, as straight lines between these points."""
+    ir_wall_table: IrTable | None = None
+    """Real readings, which replace the rays."""
+    ir_cylinder_table: IrTable | None = None
     ir_noise: Share = 0.01
     ir_steps: Steps = 1023
     """The whole number that means a full reading; 0 for continuous readings."""
-    delay_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
-    """How late the sensors report."""
+    light_noise: Share = 0.01
+    line_camera_deg: Annotated[float, Meta(ge=0, le=360)] = 0.0
+    """The field of view of a camera with one row of pixels; 0 for none."""
+    dead_sensors: tuple[str, ...] = ()
+    """Channels that read 0."""
+    delay_s: Delay = 0.0
+    """How late the sensors report. A panoramic camera has its own delay."""
 
     def __post_init__(self) -> None:
-        if self.ir_full_cm >= self.ir_range_cm:
-            raise ValueError("ir_full_cm must be less than ir_range_cm")
+        count = len(self.ir_angles_deg)
+        if any(near[0] >= far[0] for near, far in pairwise(self.ir_curve)) or self.ir_curve[-1][1]:
+            raise ValueError("ir_curve must list [gap_cm, reading] by rising gap, and end with a reading of 0")
         if self.deadband and self.deadband >= self.drive_steps:
             raise ValueError(f"deadband must be less than drive_steps, {self.drive_steps}")
+        if self.ir_names and not len(self.ir_names) == len({*self.ir_names} - {*IR_NAMES}) == count:
+            raise ValueError(f"ir_names must be empty, or hold a new name for each of the {count} sensors")
+        if self.ir_cylinder_table and not self.ir_wall_table:
+            raise ValueError("ir_cylinder_table needs an ir_wall_table beside it")
+        for table in filter(None, (self.ir_wall_table, self.ir_cylinder_table)):
+            if table.sensors != count:
+                raise ValueError(f"the IR table has {table.sensors} sensors, and ir_angles_deg has {count}")
+        if unknown := [name for name in self.dead_sensors if name not in self.channels()]:
+            raise ValueError(f"dead_sensors names {unknown[0]!r}; try one of {', '.join(IR_NAMES)}")
+
+    @property
+    def ir_range_cm(self) -> float:
+        tables = list(filter(None, (self.ir_wall_table, self.ir_cylinder_table)))
+        return max(table.range_cm for table in tables) if tables else self.ir_curve[-1][0]
+
+    def channels(self) -> tuple[str, ...]:
+        return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *(PIXEL_NAMES if self.line_camera_deg else ()))
 
 
 def steps_in(seconds: float, step_s: float) -> int:

@@ -1,8 +1,27 @@
-"""A trial is a stream of random numbers: where the robot starts, and all the noise that it meets."""
+"""A trial is a family of random streams: where the robot starts, and all the noise that it meets."""
 
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+
+from evotick_runtime.arrays import Floats
+
+_BLOCK_VALUES = 1024
+
+
+class Use(IntEnum):
+    """Each has a stream of its own, so that adding a sensor changes no other noise."""
+
+    START = 0
+    WHEELS = 1
+    INFRARED = 2
+    LIGHT = 3
+    CAMERA = 4
+    LAYOUT = 5
+    CONTROLLER = 6
+    RIVAL = 7
 
 
 class Trial(NamedTuple):
@@ -11,5 +30,19 @@ class Trial(NamedTuple):
     sectors: int = 1
     """A random heading is drawn within one of this many equal sectors."""
 
-    def stream(self) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=self.key[1:]))
+    def stream(self, use: Use = Use.START) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=(*self.key[1:], use)))
+
+    def turn(self, choices: int) -> int:
+        """Which of several dies, halves or rivals this trial meets. Successive trials take turns."""
+        return sum(self.key[-2:]) % choices if len(self.key) > 1 else 0
+
+
+def noise(trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> Iterator[Floats]:
+    """Yield each step's noise, shape (trials, width): normal with this deviation, or uniform up to it."""
+    block = np.zeros((max(_BLOCK_VALUES // width, 1), len(trials), width))
+    streams = [trial.stream(use) for trial in trials] if size else []
+    while True:
+        for index, stream in enumerate(streams):
+            block[:, index] = size * (stream.random if uniform else stream.standard_normal)((len(block), width))
+        yield from block

@@ -1,53 +1,97 @@
 """An arena's obstacles, indexed by a grid so that a step costs the same however many there are."""
 
+import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.kernels import inlined, kernel
-from evotick_sims.arena import Arena
-from evotick_sims.geometry import gap_cm, in_frame_of
+from evotick_sims.arena import BLACK, Arena, Capsule
+from evotick_sims.geometry import BLUE, RED, X, Y, gap_cm, in_frame_of
+from evotick_sims.trials import Trial, Use
 
 _MAX_CELLS_A_SIDE = 256
+_FAR_AWAY_CM = -1e6
 
 
 class World(NamedTuple):
     obstacles: Floats
+    """The solid ones, then the sheets. A fleet's world has a leading axis of layers, which robots take in turn."""
+    solids: int
     cell_spans: Indices
     """For each cell of the grid, the first and past-the-last place in `nearby`."""
     nearby: NDArray[np.uint32]
-    """The obstacles that may be within reach of a cell."""
+    """The solid obstacles that may be within reach of a cell."""
     cell_cm: float
     reach_cm: float
 
 
-@lru_cache(maxsize=8)
-def build_world(arena: Arena, reach_cm: float) -> World:
-    capsules = np.array(arena.capsules(), np.float64)
-    starts, ends, radii = capsules[:, 0:2], capsules[:, 2:4], capsules[:, 4:5]
-    lengths = np.hypot(*(ends - starts).T)[:, None]
-    directions = np.where(lengths > 0, (ends - starts) / np.maximum(lengths, 1e-300), [1.0, 0.0])
-    obstacles = np.column_stack([starts, directions, lengths, capsules[:, 4:]])
+@inlined
+def world_of(fields: Any, robot: int) -> World:
+    layers = fields[0]
+    layer = robot % len(layers) if len(layers) > 1 else 0
+    return World(layers[layer], fields[1], fields[2], fields[3], fields[4], fields[5])
 
+
+def obstacle_table(capsules: Sequence[Capsule]) -> Floats:
+    table = np.array(capsules, np.float64).reshape(-1, len(Capsule._fields))
+    starts, spans = table[:, 0:2], table[:, 2:4] - table[:, 0:2]
+    lengths = np.hypot(*spans.T)[:, None]
+    directions = np.where(lengths > 0, spans / np.maximum(lengths, 1e-300), [1.0, 0.0])
+    return np.column_stack([starts, directions, lengths, table[:, 4:]])
+
+
+def world_for(
+    arena: Arena, reach_cm: float, trials: Sequence[Trial], copies: int, rival_radius_cm: float = 0.0
+) -> World:
+    """One layer; or one for each trial if they vary; or one for each robot, whose rival is its last solid."""
+    world = _nominal_world(arena, float(reach_cm), rival_radius_cm)
+    layers = world.obstacles[None]
+    count = len(arena.cylinders)
+    if rival_radius_cm or (count and (arena.cylinder_shift_cm or arena.cylinder_tint)):
+        draws = np.array([trial.stream(Use.LAYOUT).uniform(-1, 1, (count, 5)) for trial in trials])
+        layers, end = np.repeat(layers, len(trials), axis=0), world.solids - bool(rival_radius_cm)
+        cylinders = layers[:, end - count : end]
+        cylinders[..., X : Y + 1] += arena.cylinder_shift_cm * draws[..., :2]
+        tinted = cylinders[..., RED : BLUE + 1] * (1 + arena.cylinder_tint * draws[..., 2:])
+        cylinders[..., RED : BLUE + 1] = np.minimum(tinted, 255)
+    return world._replace(obstacles=np.tile(layers, (copies, 1, 1)) if rival_radius_cm else layers)
+
+
+@lru_cache(maxsize=8)
+def _nominal_world(arena: Arena, reach_cm: float, rival_radius_cm: float) -> World:
+    capsules = arena.capsules()
+    ends = np.array([capsule[:5] for capsule in capsules], np.float64)
+    margins_cm = np.full(len(capsules), reach_cm + math.sqrt(2) * arena.cylinder_shift_cm)
+    grown_cm = ends[:, 4:] + margins_cm[:, None]
+    corners_cm = np.stack(
+        [np.minimum(ends[:, :2], ends[:, 2:4]) - grown_cm, np.maximum(ends[:, :2], ends[:, 2:4]) + grown_cm], axis=1
+    )
     size_cm = np.array([arena.width_cm, arena.height_cm])
+    if rival_radius_cm:  # It may be anywhere, so every cell lists it.
+        capsules.append(Capsule(*[_FAR_AWAY_CM] * 4, rival_radius_cm, 1.0, *BLACK))
+        corners_cm, margins_cm = np.vstack([corners_cm, [[(0, 0), size_cm]]]), np.append(margins_cm, np.inf)
+
     cell_cm = max(reach_cm / 3, float(size_cm.max()) / _MAX_CELLS_A_SIDE)
     shape = (size_cm // cell_cm).astype(np.int64) + 1
-    corners_cm = [np.minimum(starts, ends) - radii - reach_cm, np.maximum(starts, ends) + radii + reach_cm]
-    boxes = np.clip(np.stack(corners_cm, axis=1) // cell_cm, 0, shape - 1).astype(np.int64)
+    boxes = np.clip(corners_cm // cell_cm, 0, shape - 1).astype(np.int64)
     spans = np.zeros((*shape, 2), np.int64)
-    _file_obstacles(World(obstacles, spans, np.empty(0, np.uint32), cell_cm, reach_cm), boxes)
+    obstacles = obstacle_table([*capsules, *arena.sheets()])
+    world = World(obstacles, len(capsules), spans, np.empty(0, np.uint32), cell_cm, reach_cm)
+    _file_obstacles(world, boxes, margins_cm)
     counts = spans[..., 1].copy()
     spans[...] = (counts.cumsum().reshape(shape) - counts)[..., None]
-    world = World(obstacles, spans, np.empty(counts.sum(), np.uint32), cell_cm, reach_cm)
-    _file_obstacles(world, boxes)
+    world = world._replace(nearby=np.empty(counts.sum(), np.uint32))
+    _file_obstacles(world, boxes, margins_cm)
     return world
 
 
 @kernel
-def _file_obstacles(world: World, boxes: Indices) -> None:
+def _file_obstacles(world: World, boxes: Indices, margins_cm: Floats) -> None:
     """Append each obstacle to the cells near it; or only count them, if `nearby` is empty."""
     cell_cm = world.cell_cm
     for index in range(len(boxes)):
@@ -55,7 +99,7 @@ def _file_obstacles(world: World, boxes: Indices) -> None:
         for column in range(boxes[index, 0, 0], boxes[index, 1, 0] + 1):
             for row in range(boxes[index, 0, 1], boxes[index, 1, 1] + 1):
                 along_cm, beside_cm = in_frame_of(obstacle, (column + 0.5) * cell_cm, (row + 0.5) * cell_cm)
-                if gap_cm(obstacle, along_cm, beside_cm) <= world.reach_cm + 0.71 * cell_cm:
+                if gap_cm(obstacle, along_cm, beside_cm) <= margins_cm[index] + 0.71 * cell_cm:
                     if len(world.nearby):
                         world.nearby[world.cell_spans[column, row, 1]] = index
                     world.cell_spans[column, row, 1] += 1

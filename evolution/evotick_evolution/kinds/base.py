@@ -1,28 +1,33 @@
 """What a search and a simulation need from a kind of controller."""
 
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
+from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController
-from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
+from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims.chip.settings import ChipSettings
+from evotick_sims.trials import Trial
 
 Genome = NDArray[Any]
 Genomes = NDArray[Any]
 """One genome in each row."""
-
-SENSES = tuple(channel.name for channel in IR_CHANNELS)
-COMMANDS = tuple(channel.name for channel in WHEEL_CHANNELS)
+Names = Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(min_length=1, max_length=256)]
+Stored = str | list[float]
 
 
 class Kind(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
     """A subclass's fields are its settings, under `[controller]`."""
 
-    robots_per_batch: ClassVar[int]
+    inputs: Names = IR_NAMES
+    outputs: Names = WHEEL_NAMES
+
+    robots_per_batch: ClassVar[int] = 96
     """As many as keep their working data in the processor's cache."""
 
     def random(self, stream: np.random.Generator) -> Genome:
@@ -41,16 +46,39 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
         """A copy, mutated in the best way that we know."""
         return self.mutate(genome, stream)
 
-    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+    def adopt(self, genome: Genome, earlier: "Kind") -> Genome:
+        """Carry a genome over from other settings of this kind, or raise ValueError."""
+        if earlier != self:
+            raise ValueError("its controller has other settings")
+        return genome
+
+    def from_floats(self, values: Floats) -> Genomes:
+        """Genomes from rows of any real numbers, for searches that know nothing of this kind."""
         raise NotImplementedError
 
-    def stored(self, genome: Genome) -> str | list[float]:
+    def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
+        """A controller for every genome in every trial."""
         raise NotImplementedError
 
-    def restored(self, stored: str | list[float]) -> Genome:
+    def build_paired(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
+        """A controller for each genome in its own trial."""
+        return self.build(genomes, [Trial((0,))], chip)
+
+    def stored(self, genome: Genome) -> Stored:
+        raise NotImplementedError
+
+    def restored(self, stored: Stored) -> Genome:
         """Undo `stored`, or raise ValueError."""
         raise NotImplementedError
 
-    def wiring(self) -> Wiring | None:
-        """The pins, if this kind can run on a chip."""
+    def size(self, genome: Genome) -> int:
+        """What parsimony pressure counts."""
+        return 0
+
+    def traits(self, ranked: Genomes) -> dict[str, float]:
+        """Figures about a generation, for its row of the log."""
+        return {}
+
+    def on_chip(self, genome: Genome, trial: Trial) -> tuple[bytes, Wiring] | None:
+        """The configuration and the pins, if this kind can run on a real chip."""
         return None

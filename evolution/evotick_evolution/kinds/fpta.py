@@ -1,76 +1,111 @@
-"""The transistor array, whose genome is the chip's own configuration bits."""
+"""The transistor array, whole or constrained as in Garvie et al., sections 6 and 8."""
 
-import re
-from typing import Annotated, ClassVar
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from evotick_evolution.kinds.base import COMMANDS, SENSES, Genome, Genomes, Kind
-from evotick_runtime.chip import CONFIG_BITS, PIN_COUNT, Wiring
-from evotick_runtime.controllers.batch import BatchController
-from evotick_sims.chip.genome import CELL_BITS, CELL_COUNT, LENGTH_BITS, bits_of, decode, field_codes
+from evotick_evolution.kinds.arrays import Array
+from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_runtime.chip import CONFIG_BITS, Wiring
+from evotick_runtime.controllers.batch import BatchController, Alternatives
+from evotick_sims.chip.genome import CELL_BITS, CELL_COUNT, LENGTH_CODES, decode, set_length, set_width
 from evotick_sims.chip.settings import ChipSettings
+from evotick_sims.trials import Trial
 
-Pins = tuple[Annotated[int, Meta(ge=0, lt=PIN_COUNT)], ...]
-
-_FLIP_RATE = 1 / 600
-# Four codes mean 8 um. The repair keeps the first, so that all five lengths are equally likely.
-_DISTINCT_LENGTH_CODES = np.array([0b000, 0b001, 0b010, 0b100, 0b101])
+_HALF_ROWS = 8
+_LEFT_PINS, _RIGHT_PINS = range(_HALF_ROWS), range(47, 47 - _HALF_ROWS, -1)
 
 
-class Fpta(Kind, frozen=True, tag="fpta"):
-    input_pins: Pins = (26, 21, 40, 58, 53, 7)
-    output_pins: Pins = (42, 37)
-
-    robots_per_batch: ClassVar[int] = 24
+class Fpta(Array, frozen=True, tag="fpta"):
+    width_um: Annotated[int, Meta(ge=0, le=15)] | None = None
+    """Fixes every transistor's width."""
+    length_um: float | None = None
+    half: Literal["all", "top", "bottom", "both"] = "all"
+    """Otherwise the genome's top half is used, in that half of the chip. With both, trials take turns."""
 
     def __post_init__(self) -> None:
-        if (len(self.input_pins), len(self.output_pins)) != (len(SENSES), len(COMMANDS)):
-            raise ValueError(f"give {len(SENSES)} input_pins and {len(COMMANDS)} output_pins")
-        if len({*self.input_pins, *self.output_pins}) < len(SENSES) + len(COMMANDS):
-            raise ValueError("a pin is used twice")
+        super().__post_init__()
+        if self.length_um is not None and self.length_um not in LENGTH_CODES:
+            raise ValueError(f"length_um must be one of {', '.join(map(str, LENGTH_CODES))}")
+        pins = {*self.wiring().input_pins, *self.wiring().output_pins}
+        if self.half != "all" and not pins <= {*_LEFT_PINS, *_RIGHT_PINS}:
+            raise ValueError("on half of the chip, give pins of the top half: 0 to 7 and 40 to 47")
 
-    def random(self, stream: np.random.Generator) -> Genome:
-        return repair_lengths(stream.integers(0, 2, CONFIG_BITS, np.uint8), stream)
+    def usual_pins(self) -> tuple[Sequence[int], Sequence[int]]:
+        if self.half == "all":
+            return super().usual_pins()
+        return (40, 6, 43, 1, 47, 4, *_LEFT_PINS, *_RIGHT_PINS), (45, 42)
 
-    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        return repair_lengths(genome ^ (stream.random(CONFIG_BITS) < _FLIP_RATE), stream)
+    def cell_count(self) -> int:
+        return CELL_COUNT if self.half == "all" else CELL_COUNT // 2
 
     def founder(self, stream: np.random.Generator) -> Genome:
-        from evotick_evolution.kinds.circuit_edits import sparse_genome
+        from evotick_evolution.circuits.edits import random_circuit
 
-        return sparse_genome(self.random(stream), stream)
+        return random_circuit(self.wiring(), self.cell_count(), stream)
 
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        from evotick_evolution.kinds.circuit_edits import edited
+        from evotick_evolution.circuits.edits import edited
 
-        return edited(genome, self.wiring(), stream)
+        child = edited(genome, self.wiring(), self.cell_count(), stream)
+        return self.mutate(genome, stream) if child is None else child
 
-    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+    def placed(self, genome: Genome, lower: bool = False) -> tuple[Genome, Wiring]:
+        """The bits that are programmed, and the pins that go with them."""
+        fields, wiring = genome.reshape(CELL_COUNT, CELL_BITS).copy(), self.wiring()
+        if self.width_um is not None:
+            set_width(fields, slice(None), self.width_um)
+        if self.length_um is not None:
+            set_length(fields, slice(None), self.length_um)
+        fields[self.cell_count() :] = 0
+        if not lower:
+            return fields.ravel(), wiring
+        inputs, outputs = (tuple(map(_lowered, pins)) for pins in (wiring.input_pins, wiring.output_pins))
+        return np.roll(fields.ravel(), CONFIG_BITS // 2), replace(wiring, input_pins=inputs, output_pins=outputs)
+
+    def _is_lower(self, trial: Trial) -> bool:
+        return self.half == "bottom" or (self.half == "both" and trial.turn(2) == 1)
+
+    def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         from evotick_sims.chip.controller import ChipControllers
 
-        return ChipControllers([decode(genome) for genome in genomes], trials, self.wiring(), chip)
+        def in_half(lower: bool) -> BatchController:
+            placed = [self.placed(genome, lower) for genome in genomes]
+            return ChipControllers([decode(bits) for bits, _ in placed], trials, placed[0][1], chip)
 
-    def stored(self, genome: Genome) -> str:
-        return config_of(genome).hex()
+        lower = [self._is_lower(trial) for trial in trials]
+        if len(set(lower)) == 1:
+            return in_half(lower[0])
+        return Alternatives(in_half(False), in_half(True), np.tile(lower, len(genomes)))
 
-    def restored(self, stored: str | list[float]) -> Genome:
-        if not (isinstance(stored, str) and re.fullmatch(f"[0-9a-fA-F]{{{CONFIG_BITS // 4}}}", stored)):
-            raise ValueError(f"a chip's genome is {CONFIG_BITS // 4} hexadecimal digits")
-        return bits_of(bytes.fromhex(stored))
+    def on_chip(self, genome: Genome, trial: Trial) -> tuple[bytes, Wiring]:
+        bits, wiring = self.placed(genome, self._is_lower(trial))
+        return np.packbits(bits).tobytes(), wiring
 
-    def wiring(self) -> Wiring:
-        return Wiring(SENSES, self.input_pins, COMMANDS, self.output_pins)
+    def size(self, genome: Genome) -> int:
+        from evotick_sims.chip.pruning import live_part
+
+        bits, wiring = self.placed(genome)
+        return len(live_part(decode(bits), wiring.output_pins)[0].cells)
+
+    def traits(self, ranked: Genomes) -> dict[str, float]:
+        return {"transistors": self.size(ranked[0])}
 
 
-def config_of(genome: Genome) -> bytes:
-    return np.packbits(genome).tobytes()
+class Routing(Fpta, frozen=True, tag="routing"):
+    """The chip with no transistors."""
+
+    width_um: Literal[0] = 0
+
+    def founder(self, stream: np.random.Generator) -> Genome:
+        return self.random(stream)
+
+    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        return self.mutate(genome, stream)
 
 
-def repair_lengths(genome: Genome, stream: np.random.Generator) -> Genome:
-    """Replace each redundant length code with a random distinct one, in place."""
-    redundant = ~np.isin(field_codes(genome)[:, 0], _DISTINCT_LENGTH_CODES)
-    codes = stream.choice(_DISTINCT_LENGTH_CODES, redundant.sum())
-    genome.reshape(CELL_COUNT, CELL_BITS)[redundant, LENGTH_BITS] = codes[:, None] >> np.array([2, 1, 0]) & 1
-    return genome
+def _lowered(pin: int) -> int:
+    return pin + _HALF_ROWS if pin in _LEFT_PINS else pin - _HALF_ROWS

@@ -1,15 +1,17 @@
 """Neural networks, whose genes are bounded real numbers."""
 
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
-from evotick_evolution.kinds.base import COMMANDS, SENSES, Genome, Genomes, Kind
+from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.chip.settings import ChipSettings
+from evotick_sims.trials import Trial
 
 MAX_GENES = 200_000
 
@@ -23,14 +25,12 @@ _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 class Network(Kind, frozen=True):
     hidden: Layers = ()
 
-    robots_per_batch: ClassVar[int] = 96
-
     def __post_init__(self) -> None:
         if self.gene_count() > MAX_GENES:
             raise ValueError(f"{self.gene_count()} genes is more than the limit of {MAX_GENES}")
 
     def layer_sizes(self) -> tuple[int, ...]:
-        return (len(SENSES), *self.hidden, len(COMMANDS))
+        return (len(self.inputs), *self.hidden, len(self.outputs))
 
     def gene_count(self) -> int:
         raise NotImplementedError
@@ -40,7 +40,7 @@ class Network(Kind, frozen=True):
         return np.repeat(np.array(_WEIGHT_RANGE)[:, None], self.gene_count(), axis=1)
 
     def random(self, stream: np.random.Generator) -> Genome:
-        return stream.uniform(*self.bounds())
+        return np.asarray(stream.uniform(*self.bounds()))
 
     def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         creep = stream.normal(0, _CREEP_SIZE, len(genome)) * (stream.random(len(genome)) < _CREEP_RATE)
@@ -56,10 +56,29 @@ class Network(Kind, frozen=True):
         size = np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
         return np.clip(genome + stream.normal(0, size, len(genome)) * chosen, *self.bounds())
 
+    def from_floats(self, values: Floats) -> Genomes:
+        return np.clip(values, *self.bounds())
+
+    def gene_names(self) -> list[tuple[str, str]]:
+        """The neuron that each gene belongs to, and what it is there."""
+        raise NotImplementedError
+
+    def _neuron_names(self) -> list[list[str]]:
+        hidden = [[f"{layer}:{place}" for place in range(size)] for layer, size in enumerate(self.hidden)]
+        return [list(self.inputs), *hidden, list(self.outputs)]
+
+    def adopt(self, genome: Genome, earlier: Kind) -> Genome:
+        """A new input starts with no effect."""
+        assert isinstance(earlier, Network)
+        if structs.replace(earlier, inputs=self.inputs) != self:
+            raise ValueError("its network has other layers")
+        old = dict(zip(earlier.gene_names(), genome, strict=True))
+        return np.clip([old.get(name, 0.0) for name in self.gene_names()], *self.bounds())
+
     def stored(self, genome: Genome) -> list[float]:
         return [float(gene) for gene in genome]
 
-    def restored(self, stored: str | list[float]) -> Genome:
+    def restored(self, stored: Stored) -> Genome:
         if isinstance(stored, str) or len(stored) != self.gene_count():
             raise ValueError(f"this network's genome is a list of {self.gene_count()} numbers")
         genome, (low, high) = np.array(stored, np.float64), self.bounds()
@@ -74,10 +93,14 @@ class Mlp(Network, frozen=True, tag="mlp"):
     def gene_count(self) -> int:
         return sum((below + 1) * above for below, above in pairwise(self.layer_sizes()))
 
-    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+    def gene_names(self) -> list[tuple[str, str]]:
+        layers = pairwise(self._neuron_names())
+        return [(neuron, gene) for below, above in layers for neuron in above for gene in (*below, "bias")]
+
+    def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         from evotick_runtime.controllers.mlp import Mlps
 
-        return Mlps(self.layer_sizes(), genomes, trials)
+        return Mlps(self.layer_sizes(), genomes, len(trials))
 
 
 class Ctrnn(Network, frozen=True, tag="ctrnn"):
@@ -85,7 +108,7 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
 
     hidden: Layers = (3,)
 
-    def _targets(self) -> list[tuple[int, int]]:
+    def targets(self) -> list[tuple[int, int]]:
         sizes = self.layer_sizes()
         starts = [0, *accumulate(sizes)]
         hidden = [(starts[layer], starts[layer + 2]) for layer in range(1, len(sizes) - 1)]
@@ -93,17 +116,22 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
         return [reach for reach, size in zip(by_layer, sizes, strict=True) for _ in range(size)]
 
     def _genes_by_neuron(self) -> list[int]:
-        return [2 + end - first for first, end in self._targets()]
+        return [2 + end - first for first, end in self.targets()]
 
     def gene_count(self) -> int:
         return sum(self._genes_by_neuron())
+
+    def gene_names(self) -> list[tuple[str, str]]:
+        neurons = [name for layer in self._neuron_names() for name in layer]
+        pairs = zip(neurons, self.targets(), strict=True)
+        return [(neuron, gene) for neuron, reach in pairs for gene in ("bias", "time", *neurons[slice(*reach)])]
 
     def bounds(self) -> Floats:
         bounds = super().bounds()
         bounds.T[np.cumsum([1, *self._genes_by_neuron()[:-1]])] = _TIME_CONSTANT_RANGE_S
         return bounds
 
-    def build(self, genomes: Genomes, trials: int, chip: ChipSettings) -> BatchController:
+    def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         from evotick_runtime.controllers.ctrnn import Ctrnns
 
-        return Ctrnns(self._targets(), len(COMMANDS), genomes, trials)
+        return Ctrnns(self.targets(), len(self.outputs), genomes, len(trials))

@@ -1,6 +1,19 @@
 """The kinds of controller that `controller.kind` can name."""
 
-from evotick_evolution.kinds.fpta import Fpta
-from evotick_evolution.kinds.networks import Ctrnn, Mlp
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING
 
-AnyKind = Fpta | Mlp | Ctrnn
+from evotick_evolution.kinds.arrays import Dyna, Linear, Threshold
+from evotick_evolution.kinds.base import Kind
+from evotick_evolution.kinds.fpta import Fpta, Routing
+from evotick_evolution.kinds.hebbian import Fixed, Plastic
+from evotick_evolution.kinds.networks import Ctrnn, Mlp
+from evotick_runtime.plugins import plugins
+
+KINDS = (Fpta, Mlp, Ctrnn, Plastic, Fixed, Routing, Threshold, Linear, Dyna, *plugins("controllers").values())
+
+if TYPE_CHECKING:
+    AnyKind = Kind
+else:
+    AnyKind = reduce(or_, KINDS)

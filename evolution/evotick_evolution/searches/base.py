@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct
 
-from evotick_evolution.kinds.base import Genomes, Kind
+from evotick_evolution.genotype import Genotype
+from evotick_evolution.kinds.base import Genomes
 
 Population = Annotated[int, Meta(ge=2, le=10_000)]
 
@@ -19,20 +20,22 @@ class Tactics(NamedTuple):
     """Rank by the task's shaped score, if it has one, rather than by fitness."""
     spread_headings: bool = False
     hard_trials: int = 0
-    """How many of a generation's trials may repeat ones in which a candidate champion crashed."""
+    """How many of a generation's trials may repeat ones that a candidate champion failed."""
     heat_sets: int = 0
-    """Fresh sets of trials that a candidate must pass, with no crash, before the success check."""
+    """Fresh sets of trials that a candidate must pass, with a margin, before the success check."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):
     """A subclass's fields are its settings, under `[search]`. It keeps no state of its own."""
 
     population: Population = 30
+    parsimony: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """The share of its score that a genome loses, for ranking, for each live transistor."""
 
-    def first(self, kind: Kind, stream: np.random.Generator) -> Genomes:
+    def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
         raise NotImplementedError
 
-    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> Genomes:
+    def breed(self, genotype: Genotype, ranked: Genomes, stream: np.random.Generator) -> Genomes:
         """Return the next generation, given the last with its best first."""
         raise NotImplementedError
 

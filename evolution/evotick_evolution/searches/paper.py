@@ -1,24 +1,37 @@
-"""The genetic algorithm of Garvie et al. (2020), section 2.6."""
+"""The papers' genetic algorithms. Each task's defaults are those of the paper that it comes from."""
+
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
-from evotick_evolution.kinds.base import Genomes, Kind
+from evotick_evolution.genotype import Genotype
+from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.searches.base import Search
 
-_CROSSOVER_RATE = 0.6
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class PaperGa(Search, frozen=True, tag="paper"):
-    """Linear rank selection, one-point crossover, mutation and one elite."""
+    """One-point crossover, mutation and one elite, with linear rank selection or with truncation."""
 
-    def first(self, kind: Kind, stream: np.random.Generator) -> Genomes:
-        return np.array([kind.random(stream) for _ in range(self.population)])
+    crossover: Share = 0.6
+    truncation: Share = 0.0
+    """If not 0, this share of the population leaves equal numbers of children."""
 
-    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> Genomes:
-        weights = np.arange(len(ranked), 0, -1)
-        couples = stream.choice(len(ranked), (self.population - 1, 2), p=weights / weights.sum())
+    def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
+        return np.array([genotype.random(stream) for _ in range(self.population)])
+
+    def breed(self, genotype: Genotype, ranked: Genomes, stream: np.random.Generator) -> Genomes:
         children = [ranked[0]]
-        for mother, father in ranked[couples]:
-            cut = stream.integers(1, len(mother)) if stream.random() < _CROSSOVER_RATE else len(mother)
-            children.append(kind.mutate(np.concatenate([mother[:cut], father[cut:]]), stream))
+        for mother, father in ranked[self._couples(len(ranked), stream)]:
+            cut = stream.integers(1, len(mother)) if stream.random() < self.crossover else len(mother)
+            children.append(genotype.mutate(np.concatenate([mother[:cut], father[cut:]]), stream))
         return np.array(children)
+
+    def _couples(self, candidates: int, stream: np.random.Generator) -> np.ndarray:
+        if self.truncation:
+            mothers = np.arange(1, self.population) % max(round(self.truncation * candidates), 1)
+            return np.column_stack([mothers, stream.permutation(mothers)])
+        weights = np.arange(candidates, 0, -1)
+        return stream.choice(candidates, (self.population - 1, 2), p=weights / weights.sum())

@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from evotick_evolution.kinds.base import Genomes, Kind
+from evotick_evolution.genotype import Genotype
+from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.searches.base import Population, Search, Tactics
 
 Count = Annotated[int, Meta(ge=0, le=10_000)]
@@ -25,15 +26,15 @@ class Strategy(Search, frozen=True, tag="default"):
         if self.parents >= self.population:
             raise ValueError(f"population must be more than parents, which is {self.parents}")
 
-    def first(self, kind: Kind, stream: np.random.Generator) -> Genomes:
-        return np.array([kind.founder(stream) for _ in range(self.population)])
+    def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
+        return np.array([genotype.founder(stream) for _ in range(self.population)])
 
-    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> Genomes:
+    def breed(self, genotype: Genotype, ranked: Genomes, stream: np.random.Generator) -> Genomes:
         parents = ranked[: self.parents]
         weights = 1 / np.arange(1, len(parents) + 1)
         chosen = stream.choice(len(parents), self.population - len(parents), p=weights / weights.sum())
         # Children come first, so that they win ties and the search drifts across plateaus.
-        return np.array([*(kind.vary(parent, stream) for parent in parents[chosen]), *parents])
+        return np.array([*(genotype.vary(parent, stream) for parent in parents[chosen]), *parents])
 
     def tactics(self) -> Tactics:
         return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets)

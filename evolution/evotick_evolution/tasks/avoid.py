@@ -1,18 +1,20 @@
 """Obstacle avoidance: Garvie et al. (2020), section 3.1."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
-from evotick_evolution.scores import Scores
 from evotick_evolution.tasks.base import Task, WarmUp
-from evotick_evolution.trajectory import Trajectory
+from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
+from evotick_runtime.wheeled import IR_NAMES
 
 _PAPER_STEP_S = 0.2
-P = dict(mode=1, crash=0.5, sq=0, cap=0.8, wi=2.0, wb=1.0, hi=0.6, sqrt=1, wc=0.5, turncap=1.0)
-P.update(eval("dict(" + os.environ.get("T", "") + ")"))
+_CRASH_SHARE = 0.5
+
+# Nothing near; something near each of the five front sensors; a wall ahead.
+_PATTERNS = np.vstack([np.zeros(6), 0.6 * np.eye(5, 6), [0, 0.7, 1, 0.7, 0, 0]])
+_TURN_AWAY = np.array([-0.5, -1, 0, 1, 0.5])
 
 
 def fitness(run: Trajectory) -> Floats:
@@ -21,50 +23,22 @@ def fitness(run: Trajectory) -> Floats:
     speed = np.maximum(left + right, 0)
     straightness = np.maximum(1 - np.sqrt(np.abs(left - right)), 0)
     clearness = 1 - run.ir.max(axis=1)
-    return np.asarray((speed * straightness * clearness).sum(axis=0) * (run.step_s / _PAPER_STEP_S))
+    return step_sum(speed * straightness * clearness) * (run.step_s / _PAPER_STEP_S)
 
 
-h = P["hi"]
-PAT = np.array(
-    [
-        [0, 0, 0, 0, 0, 0],
-        [h, 0, 0, 0, 0, 0],
-        [0, h, 0, 0, 0, 0],
-        [0, 0, h, 0, 0, 0],
-        [0, 0, 0, h, 0, 0],
-        [0, 0, 0, 0, h, 0],
-        [0, 0.7, 1, 0.7, 0, 0],
-        [1, 1, 1, 1, 1, 0],
-    ],
-    float,
-)
+def _shaped(run: Trajectory, scores: Floats) -> Floats:
+    return scores * np.where(run.crashed, _CRASH_SHARE, 1)
 
 
-def reflexes(c):
-    f = c.mean(2)
-    t = c[:, :, 1] - c[:, :, 0]
-    d = np.clip(t[:, 1:6] - t[:, :1], -P["turncap"], P["turncap"])
-    d = np.sign(d) * np.abs(d) ** 0.5
-    s = (
-        np.minimum(f[:, 0], P["cap"]) * P.get("wf", 1)
-        - P["wi"] * np.abs(t[:, 0])
-        - 0.5 * d[:, 0]
-        - d[:, 1]
-        + d[:, 3]
-        + 0.5 * d[:, 4]
-        + P["wc"] * np.abs(d[:, 2])
-    )
-    if P["mode"] == 1:
-        s = s - P["wb"] * np.maximum(f[:, 6], 0) + P.get("wt", 0.5) * np.minimum(np.abs(t[:, 6]), 0.5) ** 0.5
-    return s
+def _reflexes(commands: Floats) -> Floats:
+    """Go straight when nothing is near, turn away from what is, and turn without advancing at a wall."""
+    forward, leftward = commands.mean(axis=2), commands[:, :, 1] - commands[:, :, 0]
+    turns = np.clip(leftward[:, 1:6] - leftward[:, :1], -1, 1)
+    turns = np.sign(turns) * np.sqrt(np.abs(turns))
+    cruising = np.minimum(forward[:, 0], 0.8) - 2 * np.abs(leftward[:, 0])
+    dodging = (turns * _TURN_AWAY).sum(axis=1) + 0.5 * np.abs(turns[:, 2])
+    braking = 0.5 * np.sqrt(np.minimum(np.abs(leftward[:, 6]), 0.5)) - np.maximum(forward[:, 6], 0)
+    return np.asarray(cruising + dodging + braking)
 
 
-def shaped(s: Scores):
-    return (
-        s.fitness
-        * np.where(s.crashed, P["crash"], 1)
-        * np.minimum(s.squares / P.get("sqcap", 50), 1) ** P["sq"]
-    )
-
-
-AVOID = Task(Path(__file__).with_suffix(".toml"), fitness, WarmUp(PAT, reflexes), shaped)
+AVOID = Task([Path(__file__).with_suffix(".toml")], fitness, None, _shaped, WarmUp(IR_NAMES, _PATTERNS, _reflexes))

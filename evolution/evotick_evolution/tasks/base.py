@@ -1,18 +1,24 @@
 """What makes a task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from evotick_evolution.scores import Scores
-from evotick_evolution.trajectory import FitnessFunction
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.trajectory import FitnessFunction, Performance
 from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.errors import InputError
+from evotick_sims.trials import Trial
 
 
 @dataclass(frozen=True)
 class WarmUp:
-    """A score with no robot: how a controller answers a few steady patterns of senses."""
+    """A score with no robot: how a controller with these inputs answers a few steady patterns."""
 
+    inputs: tuple[str, ...]
     patterns: Floats
     """One pattern in each row."""
     score: Callable[[Floats], Floats]
@@ -21,8 +27,37 @@ class WarmUp:
 
 @dataclass(frozen=True)
 class Task:
-    settings_file: Path
+    settings_files: Sequence[Path]
+    """Each adds to the ones before."""
     fitness: FitnessFunction
+    reached: FitnessFunction | None = None
+    """Whether each robot reached the task's goal."""
+    shaped: Callable[[Any, Floats], Floats] | None = None
+    """From the trajectory and the fitness, a score that is better to climb. It is never reported."""
     warm_up: WarmUp | None = None
-    shaped: Callable[[Scores], Floats] | None = None
-    """A score for each trial that is better to climb than the fitness. It is never reported."""
+    patches: Sequence[str] = ()
+    """What the arena must have."""
+
+    def prepare(self, experiment: Experiment) -> Experiment:
+        """Raise whatever would stop a trial, and fill in any settings that depend on data."""
+        from evotick_evolution.staging import lone_fleet, stage_of
+
+        self.check(experiment)
+        lone_fleet(experiment, Trial((0,)))(stage_of(experiment).step_s)
+        return experiment
+
+    def check(self, experiment: Experiment) -> None:
+        present = experiment.arena.patches() if experiment.arena else {}
+        if missing := [name for name in self.patches if name not in present]:
+            raise InputError(
+                f"the {experiment.task} task needs a {missing[0]} in its arena, "
+                f"such as {missing[0]} = {{ centre_cm = [20, 20] }}"
+            )
+
+    def play(
+        self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+    ) -> Performance:
+        from evotick_evolution.rollout import roll_out
+
+        self.check(experiment)
+        return roll_out(experiment, controllers, genomes, trials)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.seam import Clock, Command, Controller, Observation
 
 
@@ -19,6 +19,24 @@ class BatchController(ABC):
     def inspect(self) -> Mapping[str, float]:
         """The first robot's inner values after the last `act`."""
         return {}
+
+    def unsettled_steps(self) -> Indices | int:
+        """For each robot, the steps on which a solver gave up."""
+        return 0
+
+
+class Alternatives(BatchController):
+    """Two batches over the same robots, each of which obeys one."""
+
+    def __init__(self, first: BatchController, second: BatchController, obeys_second: Flags) -> None:
+        self._first, self._second, self._obeys_second = first, second, obeys_second
+
+    def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
+        second = self._second.act(senses, dt_s, active & self._obeys_second)
+        return np.where(self._obeys_second, second, self._first.act(senses, dt_s, active & ~self._obeys_second))
+
+    def unsettled_steps(self) -> Indices | int:
+        return self._first.unsettled_steps() + self._second.unsettled_steps()
 
 
 class BatchOfOne(Controller):

@@ -9,10 +9,13 @@ from evotick_runtime.lanes import WIDTH, Lanes, blocks_for, lane_rows, larger, s
 
 def genes_by_lane(genomes: Floats, trials: int) -> Floats:
     """Return shape (blocks, genes, WIDTH), with each genome repeated for its trials."""
-    robots = len(genomes) * trials
-    table = lane_rows(blocks_for(robots), genomes.shape[1])
-    robot = np.arange(robots)
-    table[robot // WIDTH, :, robot % WIDTH] = genomes[robot // trials]
+    return by_lane(np.repeat(genomes, trials, axis=0))
+
+
+def by_lane(rows: Floats) -> Floats:
+    """From a row for each robot to shape (blocks, columns, WIDTH)."""
+    table, robot = lane_rows(blocks_for(len(rows)), rows.shape[1]), np.arange(len(rows))
+    table[robot // WIDTH, :, robot % WIDTH] = rows
     return table
 
 

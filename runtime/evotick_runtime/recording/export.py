@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.observers import Tick
-from evotick_runtime.recording.files import create_new
+from evotick_runtime.files import as_text, create_new
 from evotick_runtime.recording.reader import Recording
 
 _TIMING = ("index", "t_s", "dt_s", "lateness_s", "latency_s", "skipped", "acted", "stale", "fault")
-_FORMULA_SIGNS = tuple("=+-@")
 
 
 class _Columns(NamedTuple):
@@ -30,7 +29,7 @@ class _Columns(NamedTuple):
         seen = tick.observation
         return [
             *(tick.index, seen.t_s, seen.dt_s, tick.lateness_s, tick.latency_s, tick.skipped),
-            *(int(tick.acted), _as_text(" ".join(tick.stale)), _as_text(tick.fault or "")),
+            *(int(tick.acted), as_text(" ".join(tick.stale)), as_text(tick.fault or "")),
             *map(seen.get, self.senses),
             *map(tick.command.get, self.commands),
             *map(tick.inner.get, self.inner),
@@ -80,8 +79,3 @@ def _reporting_failure(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise EvotickError(f"cannot write {path}: {error.strerror}. Free some space") from None
-
-
-def _as_text(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) else text

@@ -1,62 +1,75 @@
 """Many configured chips, each stepped through several independent trials at once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.kernels import inlined, kernel
 from evotick_runtime.lanes import WIDTH, blocks_for, lane_rows, load, store
+from evotick_sims.chip import newton
+from evotick_sims.chip.die import parameters
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.newton import ACTIVE, STATUS_ROWS, TRANSISTOR_ROWS, UNSETTLED, Work, settle
-from evotick_sims.chip.plan import Plan, make_plan, stack_plans
+from evotick_sims.chip.plan import CELL, LENGTH_UM, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
 from evotick_sims.chip.settings import ChipSettings
 
 
 class ChipBank:
-    """Copy `circuit * trials + trial` of the chip is a column of the inputs and outputs."""
+    """Copy `circuit * len(dies) + trial` of the chip is a column of the inputs and outputs."""
 
     def __init__(
         self,
         circuits: Sequence[Circuit],
-        trials: int,
+        dies: Sequence[int],
         input_pins: Sequence[int],
         observed_pins: Sequence[int],
         settings: ChipSettings,
     ) -> None:
+        """`dies` has each trial's serial number."""
         made = [make_plan(circuit, input_pins, observed_pins, settings) for circuit in circuits]
-        plans = stack_plans([plan for plan, _ in made])
+        plans, self._trials = stack_plans([plan for plan, _ in made]), len(dies)
         self.solved_nodes = [nodes for _, nodes in made]
-        blocks = len(circuits) * blocks_for(trials)
-        nodes, _, transistors = plans.sizes.max(axis=0)
-        self.work = Work(
-            *(lane_rows(blocks, nodes + 2) for _ in range(5)),
-            lane_rows(blocks, plans.linear_siemens.shape[1]),
-            lane_rows(blocks, transistors * TRANSISTOR_ROWS),
-            lane_rows(blocks, STATUS_ROWS),
-        )
-        supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(trials))
+        blocks = len(circuits) * blocks_for(len(dies))
+        node_rows = [lane_rows(blocks, plans.sizes[:, 0].max() + 2) for _ in range(5)]
+        matrix, transistors = lane_rows(blocks, plans.linear_siemens.shape[1]), _transistors(plans, dies, settings)
+        self.work = Work._make([*node_rows, matrix, transistors, lane_rows(blocks, STATUS_ROWS)])
+        supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(len(dies)))
         self.work.volts[np.arange(blocks), supply_rows] = SUPPLY_V
-        self._observed_v = np.zeros((len(observed_pins), len(circuits) * trials))
+        self._observed_v = np.zeros((len(observed_pins), len(circuits) * len(dies)))
         # Plain tuples: numba takes them several times faster than named ones.
-        self._arguments = (tuple(plans), tuple(self.work), settings.switch_ohm, trials, self._observed_v)
+        self._arguments = (tuple(plans), tuple(self.work), settings.switch_ohm, len(dies), self._observed_v)
 
     def step(self, input_v: Floats, active: Flags) -> Floats:
         """Advance the active copies. The array returned is overwritten by the next step."""
         _step(*self._arguments, input_v, active)
         return self._observed_v
 
-    @property
-    def unsettled_steps(self) -> int:
-        """Steps that ended before their currents balanced."""
-        return int(self.work.status[:, UNSETTLED].sum())
+    def take_charge_from(self, other: "ChipBank") -> None:
+        """Carry on from a bank of the same one circuit, whose inputs differed."""
+        _, own, theirs = np.intersect1d(self.solved_nodes[0], other.solved_nodes[0], return_indices=True)
+        self.work.volts[:, own] = other.work.volts[:, theirs]
+
+    def unsettled_steps(self) -> Indices:
+        """For each copy, the steps that ended before its currents balanced."""
+        by_circuit = self.work.status[:, UNSETTLED].reshape(len(self.solved_nodes), -1)
+        return by_circuit[:, : self._trials].ravel().astype(np.int64)
 
 
-@inlined
-def _plan_of(p: tuple[NDArray[np.generic], ...], i: int) -> Plan:
-    return Plan(p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i], p[8][i])
+def _transistors(plans: Plan, dies: Sequence[int], settings: ChipSettings) -> Floats:
+    circuits, count = plans.devices.shape[:2]
+    lane_dies = np.resize(dies, (blocks_for(len(dies)), 1, WIDTH))
+    rows = lane_rows(circuits, len(lane_dies), count, TRANSISTOR_ROWS)
+    cells = plans.devices[..., CELL].astype(np.int64)
+    sizes_um = [np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)]  # Padding is zero.
+    for serial in set(dies):
+        threshold_v, beta = parameters(settings, serial, cells, *sizes_um)
+        values = {newton.THRESHOLD_V: threshold_v, newton.BETA: beta}
+        for row, value in (values | {newton.INVERSE_BETA_R: 1 / (beta * settings.switch_ohm)}).items():
+            np.copyto(rows[:, :, :, row], value[:, None, :, None], where=lane_dies == serial)
+    return rows.reshape(circuits * len(lane_dies), count * TRANSISTOR_ROWS, WIDTH)
 
 
 @inlined
@@ -66,7 +79,7 @@ def _work_of(w: tuple[Floats, ...], i: int) -> Work:
 
 @kernel
 def _step(
-    plans: tuple[NDArray[np.generic], ...],
+    plans: Any,
     works: tuple[Floats, ...],
     switch_ohm: float,
     trials: int,
@@ -78,7 +91,7 @@ def _step(
     for block in range(len(works[0])):
         circuit, first_trial = block // blocks_each, block % blocks_each * WIDTH
         first, lanes = circuit * trials + first_trial, min(WIDTH, trials - first_trial)
-        plan, work = _plan_of(plans, circuit), _work_of(works, block)
+        plan, work = plan_of(plans, circuit), _work_of(works, block)
         any_active = False
         for lane in range(lanes):
             work.status[ACTIVE, lane] = active[first + lane]

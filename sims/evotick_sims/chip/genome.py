@@ -1,5 +1,6 @@
 """Decode a chip's 6,144 configuration bits into switches and transistors."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ CELL_BITS = 24
 NODE_COUNT = 2 * SIDE * (SIDE + 1)
 GND, VDD, OPEN = NODE_COUNT, NODE_COUNT + 1, NODE_COUNT + 2
 
-LENGTH_BITS, GATE_BITS, SOURCE_BITS, DRAIN_BITS = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 12)
+LENGTH_BITS, _TERMINAL_BITS = slice(0, 3), slice(3, 12)
 WIDTH_BITS = [18, 20, 19, 14]
 SWITCH_BITS = [15, 16, 17, 21, 22, 23]
 LENGTH_UM_BY_CODE = np.array([0.6, 1, 8, 8, 2, 4, 8, 8])
+LENGTH_CODES = {0.6: 0b000, 1: 0b001, 2: 0b100, 4: 0b101, 8: 0b010}
 
 # A cell's places, and the place that each three-bit code selects.
 _N, _E, _S, _W, _GND, _VDD, _OPEN = range(7)
@@ -41,7 +43,7 @@ def _nodes_of_places() -> Indices:
 
 _NODES = _nodes_of_places()
 _GRID = _NODES.reshape(SIDE, SIDE, -1)
-_SWITCH_NODES = _NODES[:, _SWITCH_PLACES]
+SWITCH_NODES = _NODES[:, _SWITCH_PLACES]
 _CELLS = np.arange(CELL_COUNT)
 
 PIN_NODES: Indices = np.concatenate(
@@ -65,7 +67,7 @@ class Circuit(NamedTuple):
     length_um: Floats
 
     def only(self, switches: Flags, transistors: Flags) -> "Circuit":
-        return Circuit._make([self.switches[switches], *(column[transistors] for column in self[1:])])
+        return Circuit._make([self.switches.reshape(-1, 2).compress(switches.ravel(), axis=0), *(column[transistors] for column in self[1:])])
 
 
 def bits_of(config: bytes) -> Bits:
@@ -74,7 +76,8 @@ def bits_of(config: bytes) -> Bits:
 
 def field_codes(bits: Bits) -> Indices:
     """Each cell's length, gate, source and drain code. A field's first bit is its highest."""
-    return bits.reshape(CELL_COUNT, CELL_BITS)[:, :12].reshape(-1, 4, 3) @ np.array([4, 2, 1])
+    fields = bits.reshape(CELL_COUNT, CELL_BITS)
+    return (4 * fields[:, 0:12:3] + 2 * fields[:, 1:12:3] + fields[:, 2:12:3]).astype(np.int64)
 
 
 def decode(bits: Bits) -> Circuit:
@@ -82,5 +85,25 @@ def decode(bits: Bits) -> Circuit:
     codes = field_codes(bits)
     terminals = _NODES[_CELLS[:, None], _TERMINAL_PLACES[np.arange(3), codes[:, 1:]]]
     width_um = fields[:, WIDTH_BITS] @ np.array([1.0, 2.0, 4.0, 8.0])
-    everything = Circuit(_SWITCH_NODES, _CELLS, terminals, width_um, LENGTH_UM_BY_CODE[codes[:, 0]])
+    everything = Circuit(SWITCH_NODES, _CELLS, terminals, width_um, LENGTH_UM_BY_CODE[codes[:, 0]])
     return everything.only(fields[:, SWITCH_BITS] == 1, (width_um > 0) & (terminals != OPEN).all(axis=1))
+
+
+def set_width(fields: Bits, cells: int | slice, width_um: int) -> None:
+    """`fields` has a row of bits for each cell."""
+    fields[cells, WIDTH_BITS] = [width_um >> place & 1 for place in range(len(WIDTH_BITS))]
+
+
+def set_length(fields: Bits, cells: int | slice, length_um: float) -> None:
+    fields[cells, LENGTH_BITS] = _three_bits(LENGTH_CODES[length_um])
+
+
+def set_terminals(fields: Bits, cell: int, nodes: Sequence[int]) -> None:
+    """Join the gate, source and drain to these: each a node of the cell, a rail or `OPEN`."""
+    choices = _NODES[cell, _TERMINAL_PLACES].tolist()
+    codes = [by_code.index(node) for by_code, node in zip(choices, nodes, strict=True)]
+    fields[cell, _TERMINAL_BITS] = [bit for code in codes for bit in _three_bits(code)]
+
+
+def _three_bits(code: int) -> list[int]:
+    return [code >> 2, code >> 1 & 1, code & 1]

@@ -16,13 +16,13 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.kernels import inlined
 from evotick_runtime.lanes import Lanes, any_lane, larger, load, magnitude, smaller, spread, store, where
-from evotick_sims.chip.plan import DRAIN_RAIL_V, SOURCE_RAIL_V, Plan
+from evotick_sims.chip.plan import DRAIN_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
 from evotick_sims.chip.sparse import factorise, solve
 from evotick_sims.chip.transistor import channel
 
 # Rows of Work.transistors, for each transistor; and of Work.status.
-_SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(4)
-ACTIVE, FACTORED, UNSETTLED, _MIRRORED, SOLVES, FACTORS, STATUS_ROWS = range(7)
+THRESHOLD_V, BETA, INVERSE_BETA_R, _SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(7)
+ACTIVE, FACTORED, UNSETTLED, _MIRRORED, STATUS_ROWS = range(5)
 
 _SETTLED_MOVE_V = 0.02
 _SETTLED_ERROR_V = 2e-3
@@ -55,7 +55,11 @@ def _evaluate(plan: Plan, work: Work, switch_ohm: float, index: int) -> tuple[La
     nodes, device = plan.terminals[index], plan.devices[index]
     gate_v = load(work.volts, nodes[0])
     source_v, drain_v = load(work.volts, nodes[1]) - gate_v, load(work.volts, nodes[2]) - gate_v
-    amperes, by_source, by_drain = channel(device, switch_ohm, source_v, drain_v)
+    held, first = work.transistors, index * TRANSISTOR_ROWS
+    threshold_v, beta = load(held, first + THRESHOLD_V), load(held, first + BETA)
+    amperes, by_source, by_drain = channel(
+        device[POLARITY], threshold_v, beta, load(held, first + INVERSE_BETA_R), switch_ohm, source_v, drain_v
+    )
     return amperes, by_source, by_drain, source_v - device[SOURCE_RAIL_V], drain_v - device[DRAIN_RAIL_V]
 
 
@@ -152,10 +156,8 @@ def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
         if any_lane(stale):
             store(status, _MIRRORED, where(stale, 1.0 - phase % 2, load(status, _MIRRORED)))
             _refactor(plan, work, switch_ohm, stale)
-            store(status, FACTORS, load(status, FACTORS) + 1.0)
         move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS)
         error_v = _update_remainders(plan, work, switch_ohm, active)
-        store(status, SOLVES, load(status, SOLVES) + 1.0)
         active = active & ~((move_v < _SETTLED_MOVE_V) & (error_v < _SETTLED_ERROR_V))
         if not any_lane(active):
             return

@@ -6,14 +6,14 @@ entries below it column by column, their mirror images above it, and one row for
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.kernels import kernel
+from evotick_runtime.kernels import inlined, kernel
 from evotick_sims.chip.elimination import Mesh
 from evotick_sims.chip.genome import CELL_POLARITY, GND, NODE_COUNT, OPEN, PIN_NODES, VDD, Circuit
 from evotick_sims.chip.pruning import live_part
@@ -25,7 +25,7 @@ Rows = NDArray[np.uint16]
 _MAX_EARLY_DEGREE = 7
 
 # Columns of Plan.devices.
-POLARITY, THRESHOLD_V, BETA, INVERSE_BETA_R, SOURCE_RAIL_V, DRAIN_RAIL_V = range(6)
+POLARITY, SOURCE_RAIL_V, DRAIN_RAIL_V, CELL, WIDTH_UM, LENGTH_UM = range(6)
 
 
 class Plan(NamedTuple):
@@ -50,10 +50,10 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    circuit: Circuit, input_pins: Sequence[int], observed_pins: Sequence[int], settings: ChipSettings
+    circuit: Circuit, input_pins: Sequence[int], observed_pins: Sequence[int], settings: ChipSettings, as_transistors: bool = True
 ) -> tuple[Plan, Indices]:
     """Return the plan, and which of the chip's nodes each of its nodes is."""
-    circuit, live = live_part(circuit, observed_pins)
+    circuit, live = live_part(circuit, observed_pins, as_transistors)
     pin_nodes = PIN_NODES[[*input_pins, *observed_pins]]
     mesh = _resistor_mesh(circuit, input_pins, settings)
     early = live.copy()
@@ -63,7 +63,8 @@ def make_plan(
     shunt_siemens, history_siemens = mesh.shunts.copy()
 
     pairs = circuit.terminals[:, [[0, 1], [0, 2], [1, 2]]].reshape(-1, 2)
-    mesh.connect(pairs[(pairs < GND).all(axis=1) & (pairs[:, 0] != pairs[:, 1])], 0.0)
+    if as_transistors:
+        mesh.connect(pairs[(pairs < GND).all(axis=1) & (pairs[:, 0] != pairs[:, 1])], 0.0)
     nodes = mesh.eliminate(live, NODE_COUNT)
     count = len(nodes)
     number = np.full(OPEN, count)
@@ -87,7 +88,7 @@ def make_plan(
         fill_rows,
         _substitutions(row, column, matrix_row),
         np.column_stack([terminals, stamps]).astype(np.uint16),
-        _devices(circuit, settings),
+        _devices(circuit),
         number[pin_nodes].astype(np.uint16),
     )
     return plan, nodes
@@ -101,6 +102,12 @@ def stack_plans(plans: Sequence[Plan]) -> Plan:
         return stack
 
     return Plan._make(padded(tables) for tables in zip(*plans, strict=True))
+
+
+@inlined
+def plan_of(p: Any, i: int) -> Plan:
+    """One circuit's plan, from the fields of a stack."""
+    return Plan(p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i], p[8][i])
 
 
 def _resistor_mesh(circuit: Circuit, input_pins: Sequence[int], settings: ChipSettings) -> Mesh:
@@ -127,14 +134,10 @@ def _substitutions(row: Indices, column: Indices, matrix_row: Rows) -> Rows:
     return np.column_stack([target, matrix_row[target, source], source]).astype(np.uint16)
 
 
-def _devices(circuit: Circuit, settings: ChipSettings) -> Floats:
-    polarity = CELL_POLARITY[circuit.cells]
-    threshold_v = np.where(polarity > 0, settings.nmos_threshold_v, -settings.pmos_threshold_v)
-    kp = np.where(polarity > 0, settings.nmos_kp_a_v2, settings.pmos_kp_a_v2)
-    beta = kp * circuit.width_um / circuit.length_um
+def _devices(circuit: Circuit) -> Floats:
     rail_v = (circuit.terminals == VDD) * SUPPLY_V
-    above_gate_v = rail_v[:, 1:] - rail_v[:, :1]
-    return np.column_stack([polarity, threshold_v, beta, 1 / (beta * settings.switch_ohm), above_gate_v])
+    sizes = (circuit.cells, circuit.width_um, circuit.length_um)
+    return np.column_stack([CELL_POLARITY[circuit.cells], rail_v[:, 1:] - rail_v[:, :1], *sizes])
 
 
 @kernel

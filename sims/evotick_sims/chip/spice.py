@@ -6,6 +6,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
+from evotick_sims.chip.die import parameters
 from evotick_sims.chip.genome import CELL_POLARITY, GND, PIN_NODES, VDD, Circuit
 from evotick_sims.chip.settings import ChipSettings
 
@@ -28,7 +29,7 @@ def netlist(
     used = [circuit.switches.ravel(), circuit.terminals.ravel(), PIN_NODES[[*input_pins, *observed_pins]]]
     nodes = [_name(node) for node in np.unique(np.concatenate(used)) if node < GND]
     step_s, switch_ohm = settings.step_s, settings.switch_ohm
-    lines = ["evotick transistor array", *_models(settings), *_transistors(circuit)]
+    lines = ["evotick transistor array", *_transistors(circuit, settings)]
     lines += [f"Rs{i} {_name(a)} {_name(b)} {switch_ohm}" for i, (a, b) in enumerate(circuit.switches)]
     lines += [f"Rl{node} {node} 0 {settings.leak_ohm}" for node in nodes]
     lines += [f"C{node} {node} 0 {settings.node_farad}" for node in nodes]
@@ -54,21 +55,19 @@ def _end_s(steps: int, step_s: float) -> float:
     return (_LEAD_IN_STEPS + steps - 1 + 0.28) * step_s
 
 
-def _models(settings: ChipSettings) -> list[str]:
-    shared = f"level=1 is=0 rs={settings.switch_ohm} rd={settings.switch_ohm}"
-    return [
-        f".model n nmos {shared} vto={settings.nmos_threshold_v} kp={settings.nmos_kp_a_v2}",
-        f".model p pmos {shared} vto={settings.pmos_threshold_v} kp={settings.pmos_kp_a_v2}",
-    ]
-
-
-def _transistors(circuit: Circuit) -> list[str]:
+def _transistors(circuit: Circuit, settings: ChipSettings) -> list[str]:
+    """One model for each threshold and gain on the first of the settings' dies."""
+    thresholds_v, gains = parameters(settings, settings.dies[0], circuit.cells, circuit.width_um, circuit.length_um)
+    models: dict[str, str] = {}
     lines = []
-    for cell, (gate, source, drain), width_um, length_um in zip(*circuit[1:], strict=True):
-        bulk_and_model = "0 n" if CELL_POLARITY[cell] > 0 else "vdd p"
-        terminals = f"{_name(drain)} {_name(gate)} {_name(source)}"
-        lines.append(f"M{cell} {terminals} {bulk_and_model} w={width_um:g}u l={length_um:g}u")
-    return lines
+    for cell, nodes, width_um, length_um, threshold_v, gain in zip(*circuit[1:], thresholds_v, gains, strict=True):
+        polarity, (gate, source, drain) = CELL_POLARITY[cell], map(_name, nodes)
+        kind, bulk = ("nmos", "0") if polarity > 0 else ("pmos", "vdd")
+        card = f"{kind} level=1 is=0 vto={polarity * threshold_v:.9g} kp={gain * length_um / width_um:.9g}"
+        model = models.setdefault(card, f"{kind}{len(models)}")
+        lines.append(f"M{cell} {drain} {gate} {source} {bulk} {model} w={width_um:g}u l={length_um:g}u")
+    switches = f"rs={settings.switch_ohm} rd={settings.switch_ohm}"
+    return [f".model {model} {card} {switches}" for card, model in models.items()] + lines
 
 
 def _staircase(node: str, volts: Sequence[float], step_s: float) -> str:

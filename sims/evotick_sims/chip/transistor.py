@@ -1,22 +1,19 @@
 """A SPICE level 1 transistor with a switch in series with its source and with its drain."""
 
-from evotick_runtime.arrays import Floats
 from evotick_runtime.kernels import inlined
 from evotick_runtime.lanes import Lanes, larger, magnitude, smaller, sqrt, where
-from evotick_sims.chip.plan import BETA, INVERSE_BETA_R, POLARITY, THRESHOLD_V
 
 
 @inlined
-def channel(device: Floats, switch_ohm: float, source_v: Lanes, drain_v: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def channel(polarity: float, threshold_v: Lanes, beta: Lanes, inverse_beta_r: Lanes, switch_ohm: float, source_v: Lanes, drain_v: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """Return the current from source to drain, and its slopes against their voltages.
 
     Both voltages are measured from the gate. The drops across the two switches cancel in the
     triode equation's gate term, which leaves a closed form; saturation is that form at its peak.
     """
-    polarity, beta = device[POLARITY], device[BETA]
     source_v, drain_v = polarity * source_v, polarity * drain_v
-    overdrive_v = larger(-smaller(source_v, drain_v) - device[THRESHOLD_V], 0.0)
-    inner_overdrive_v = (sqrt(1.0 + 2.0 * switch_ohm * beta * overdrive_v) - 1.0) * device[INVERSE_BETA_R]
+    overdrive_v = larger(-smaller(source_v, drain_v) - threshold_v, 0.0)
+    inner_overdrive_v = (sqrt(1.0 + 2.0 * switch_ohm * beta * overdrive_v) - 1.0) * inverse_beta_r
     across_v = smaller(magnitude(source_v - drain_v), 2.0 * overdrive_v - inner_overdrive_v)
     siemens = beta * (overdrive_v - 0.5 * across_v)
     share = 1.0 / (1.0 + 2.0 * switch_ohm * siemens)

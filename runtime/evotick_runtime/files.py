@@ -1,8 +1,11 @@
 """Read users' files within limits, and write ours whole or not at all."""
 
+import csv
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,3 +58,39 @@ def check_version(found: object, supported: int, source: object) -> None:
             f"{source} has format version {found!r}, and this evotick reads version {supported}; "
             "if a newer evotick wrote it, upgrade"
         )
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """In order, without what operating systems and archivers leave behind."""
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX")))
+    except OSError as error:
+        raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
+
+
+def write_table(path: Path, rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> None:
+    """A CSV file with a column for every key that any row has."""
+    text = io.StringIO()
+    table = csv.DictWriter(text, dict.fromkeys(chain(first_columns, *rows)), lineterminator="\n")
+    table.writeheader()
+    table.writerows({key: as_text(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows)
+    write_atomically(path, text.getvalue().encode())
+
+
+def as_text(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def create_new(path: Path) -> BinaryIO:
+    """An output file that never replaces what is already there."""
+    try:
+        return path.open("xb")
+    except FileExistsError:
+        raise InputError(
+            f"{path} exists and is never overwritten; choose another name or remove it"
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"cannot create {path}: {error.strerror}. Choose a folder you can write to"
+        ) from None

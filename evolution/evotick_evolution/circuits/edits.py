@@ -1,0 +1,129 @@
+"""Random changes to a circuit, made on the chip's own bits. They know the pins, and nothing of any task.
+
+Flipping bits at random joins most of the array into one net. These edits keep circuits small and their
+nets apart, so that a change has a local effect and the circuit is quick to solve.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.random import Generator
+
+from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
+from evotick_runtime.chip import CONFIG_BITS, Wiring
+from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
+
+K = dict(resize=.45, add=.27, remove=.1, regate=.1, stage=.04, pair=.04, more=.3, lo=.125, hi=4., sig=.5, founders=3, rail=.2, both=.3)
+K.update(eval("dict(" + os.environ.get("K", "") + ")"))
+
+_ATTEMPTS = 8
+_SIZES_UM = [(width, length) for length in reversed(LENGTH_CODES) for width in range(1, 16)]
+_LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
+
+
+def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
+    bits = np.zeros(CONFIG_BITS, np.uint8)
+    for _ in range(K["founders"] * len(wiring.output_pins)):
+        with suppress(NoRoom):
+            board = Board(bits, wiring, cell_count)
+            _add(board, stream)
+            bits = board.bits
+    return bits
+
+
+def edited(bits: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bits | None:
+    """Return a changed copy, or None if there is no room for a change."""
+    child, wanted = None, stream.geometric(1 - K["more"])
+    for _ in range(_ATTEMPTS):
+        board = Board(bits if child is None else child, wiring, cell_count)
+        edit = _EDITS[stream.choice(len(_EDITS), p=_CHANCES)] if len(board.circuit.cells) else _add
+        with suppress(NoRoom):
+            edit(board, stream)
+            child, wanted = board.bits, wanted - 1
+        if not wanted:
+            break
+    return child
+
+
+def _pick(choices: Sequence[int], stream: Generator) -> int:
+    return choices[stream.integers(len(choices))]
+
+
+def _size(board: Board, cell: int, log_ratio: float) -> None:
+    width_um, length_um = _SIZES_UM[np.abs(_LOG_RATIOS - log_ratio).argmin()]
+    set_width(board.fields, cell, width_um)
+    set_length(board.fields, cell, length_um)
+
+
+def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
+    cell, placed_nets = board.add(polarity, nets, stream)
+    _size(board, cell, stream.uniform(np.log(K["lo"]), np.log(K["hi"])))
+    return placed_nets
+
+
+def _signal(board: Board, stream: Generator) -> int:
+    return _pick(board.inputs if stream.random() < 0.75 else board.inner + board.outputs, stream)
+
+
+def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
+    """A polarity, gate and source."""
+    polarity, signal, role = _pick((1, -1), stream), _signal(board, stream), stream.random()
+    own_rail, far_rail = (GND, VDD) if polarity > 0 else (VDD, GND)
+    if role < K["rail"]:
+        return polarity, far_rail, own_rail  # A load.
+    if role < 0.4:
+        return polarity, far_rail, signal  # A resistor from a signal.
+    if role < 0.47:
+        return polarity, _signal(board, stream), signal  # One signal passes another.
+    return polarity, signal, own_rail if role < 0.82 else far_rail
+
+
+def _add(board: Board, stream: Generator) -> None:
+    polarity, gate, source = _device(board, stream)
+    drain = _pick(board.outputs * 2 + board.inner, stream)
+    drains = board.outputs if drain in board.outputs and stream.random() < K["both"] else [drain]
+    for each in drains:
+        if each == source:
+            raise NoRoom
+        _place(board, polarity, (gate, source, each), stream)
+
+
+def _add_pair(board: Board, stream: Generator) -> None:
+    """Two that pull opposite ways, which leaves the drain nearer to where it was."""
+    gate, drain = _signal(board, stream), _pick(board.outputs * 2 + board.inner, stream)
+    _place(board, 1, (gate, GND, drain), stream)
+    _place(board, -1, (_pick((gate, GND), stream), VDD, drain), stream)
+
+
+def _add_stage(board: Board, stream: Generator) -> None:
+    """A new inner net, pulled up and down, which gates a transistor to an old one."""
+    polarity, signal = _pick((1, -1), stream), _signal(board, stream)
+    drain = _pick(board.outputs * 2 + board.inner, stream)
+    inner = _place(board, polarity, (NEW_NET, _pick((GND, VDD), stream), drain), stream)[0]
+    _place(board, 1, (_pick((signal, signal, VDD), stream), GND, inner), stream)
+    _place(board, -1, (_pick((signal, GND, _signal(board, stream)), stream), VDD, inner), stream)
+
+
+def _resize(board: Board, stream: Generator) -> None:
+    circuit = board.circuit
+    for index in stream.permutation(len(circuit.cells))[: stream.geometric(0.4)]:
+        log_ratio = np.log(circuit.width_um[index] / circuit.length_um[index])
+        _size(board, circuit.cells[index], log_ratio + stream.normal(0, K["sig"]))
+
+
+def _remove(board: Board, stream: Generator) -> None:
+    board.remove(_pick(board.circuit.cells.tolist(), stream))
+
+
+def _regate(board: Board, stream: Generator) -> None:
+    circuit, index = board.circuit, stream.integers(len(board.circuit.cells))
+    source, drain = board.net[circuit.terminals[index, 1:]].tolist()
+    cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], (_signal(board, stream), source, drain), stream)
+    _size(board, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+    board.remove(circuit.cells[index])
+
+
+_EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair)
+_CHANCES = np.array([K[k] for k in "resize add remove regate stage pair".split()]); _CHANCES /= _CHANCES.sum()

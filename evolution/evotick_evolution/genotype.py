@@ -1,0 +1,99 @@
+"""A whole genome: a controller's, followed by 120 bits of visual filters if the robot has the camera."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
+from evotick_evolution.kinds.bits import flipped, from_hex, to_hex
+from evotick_runtime.arrays import Floats
+from evotick_runtime.perception.filters import EYE_BITS, FIELD_BITS, FILTERS, bits_of_fields, fields_of
+
+StoredGenome = Stored | dict[str, Stored]
+
+_EYE_FLIP_RATE = 1 / 600
+_FIELD_SIZES = 2 ** np.array(list(FIELD_BITS.values()))
+_NUDGES = np.array([0, 2.5, 4, 2.5, 0, 5])
+G = dict(eye=.4, both=.1)
+G.update(eval("dict(" + os.environ.get("G", "") + ")"))
+
+
+@dataclass(frozen=True)
+class Genotype:
+    kind: Kind
+    has_eyes: bool
+
+    def brains(self, genomes: Genomes) -> Genomes:
+        """The controller's part, of one genome or of many."""
+        return genomes[..., :-EYE_BITS] if self.has_eyes else genomes
+
+    def eyes(self, genomes: Genomes) -> Genomes | None:
+        return genomes[..., -EYE_BITS:].astype(np.uint8) if self.has_eyes else None
+
+    def random(self, stream: Generator) -> Genome:
+        return self._with_eyes(self.kind.random(stream), lambda: _random_eyes(stream))
+
+    def founder(self, stream: Generator) -> Genome:
+        return self._with_eyes(self.kind.founder(stream), lambda: _random_eyes(stream))
+
+    def mutate(self, genome: Genome, stream: Generator) -> Genome:
+        brain = self.kind.mutate(self.brains(genome), stream)
+        return self._with_eyes(brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream))
+
+    def vary(self, genome: Genome, stream: Generator) -> Genome:
+        if not self.has_eyes:
+            return self.kind.vary(genome, stream)
+        brain, eyes, draw = self.brains(genome), genome[-EYE_BITS:], stream.random()
+        if draw > G["eye"] - G["both"]:
+            brain = self.kind.vary(brain, stream)
+        return np.concatenate([brain, _varied_eyes(eyes, stream) if draw < G["eye"] else eyes])
+
+    def adopt(self, genome: Genome, earlier: "Genotype", stream: Generator) -> Genome:
+        """Carry a genome over from an earlier stage, or raise ValueError. New eyes are random."""
+        if type(earlier.kind) is not type(self.kind):
+            raise ValueError("its controller is of another kind")
+        brain = self.kind.adopt(earlier.brains(genome), earlier.kind)
+        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream))
+
+    def from_floats(self, values: Floats) -> Genomes:
+        brains = self.kind.from_floats(self.brains(values))
+        return np.hstack([brains, values[:, -EYE_BITS:] > 0]) if self.has_eyes else brains
+
+    def stored(self, genome: Genome) -> StoredGenome:
+        brain = self.kind.stored(self.brains(genome))
+        return {"controller": brain, "filters": to_hex(genome[-EYE_BITS:])} if self.has_eyes else brain
+
+    def restored(self, stored: StoredGenome) -> Genome:
+        """Undo `stored`, or raise ValueError."""
+        if isinstance(stored, dict) != self.has_eyes:
+            raise ValueError("only a robot with a camera has filters, and it must have them")
+        if not isinstance(stored, dict):
+            return self.kind.restored(stored)
+        brain = self.kind.restored(stored.get("controller", ""))
+        return np.concatenate([brain, from_hex(stored.get("filters"), EYE_BITS)])
+
+    def _with_eyes(self, brain: Genome, eyes: Callable[[], Genome]) -> Genome:
+        return np.concatenate([brain, eyes()]) if self.has_eyes else brain
+
+
+def _random_eyes(stream: Generator) -> Genome:
+    return stream.integers(0, 2, EYE_BITS, np.uint8)
+
+
+def _varied_eyes(bits: Genome, stream: Generator) -> Genome:
+    """Draw one filter afresh, draw one of its fields afresh, or nudge it."""
+    (fields,) = fields_of(bits[None])
+    own, draw = fields[stream.integers(FILTERS)], stream.random()
+    if draw < 0.25:
+        own[:] = stream.integers(_FIELD_SIZES)
+    elif draw < 0.5:
+        field = stream.integers(len(own))
+        own[field] = stream.integers(_FIELD_SIZES[field])
+    else:
+        nudged = own + np.rint(stream.normal(0, _NUDGES) * (stream.random(len(own)) < 0.6))
+        nudged[1] %= _FIELD_SIZES[1]
+        own[:] = np.clip(nudged, 0, _FIELD_SIZES - 1)
+    return bits_of_fields(fields)

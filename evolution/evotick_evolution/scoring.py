@@ -1,0 +1,66 @@
+"""The work that benches do: play a batch's trials, and reduce them to scores."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evotick_evolution.benches import Bench
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.scores import Scores
+from evotick_evolution.tasks.base import Task, WarmUp
+from evotick_evolution.trajectory import FitnessFunction, Performance
+from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.errors import InputError
+from evotick_sims.trials import Trial
+
+_SETTLING_STEPS = 10
+
+
+def score(experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
+    return Scores._make(bench.run(experiment, partial(_score_batch, task), genomes, trials))
+
+
+def warm_up_scores(experiment: Experiment, warm_up: WarmUp, bench: Bench, genomes: Genomes) -> Floats:
+    trials = [Trial((experiment.seed, index)) for index in range(len(warm_up.patterns))]
+    (commands,) = bench.run(experiment, partial(_answer_patterns, warm_up.patterns), genomes, trials)
+    return warm_up.score(commands)
+
+
+def one_each(function: FitnessFunction, run: Performance) -> Floats:
+    values, robots = np.asarray(function(run), np.float64), run.running.shape[1]
+    if values.shape != (robots,):
+        raise InputError(
+            f"the fitness function returned shape {values.shape} for {robots} robots; "
+            "return one number for each robot, for example by summing over axis 0"
+        )
+    return values
+
+
+def scores_of(task: Task, run: Performance, unsettled_steps: Any = 0) -> Scores:
+    """One value for each robot, in each field."""
+    measures = run.crashed, run.running.sum(axis=0), run.squares_visited()
+    fitness = one_each(task.fitness, run)
+    reached = one_each(task.reached, run) if task.reached else np.zeros_like(fitness)
+    shaped = task.shaped(run, fitness) if task.shaped else fitness
+    return Scores(fitness, shaped, reached, *measures, unsettled_steps + np.zeros(len(fitness), np.int64))
+
+
+def _score_batch(
+    task: Task, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+) -> Sequence[NDArray[Any]]:
+    return scores_of(task, task.play(experiment, controllers, genomes, trials), controllers.unsettled_steps())
+
+
+def _answer_patterns(
+    patterns: Floats, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+) -> list[Floats]:
+    """Hold each pattern of inputs steady, and return each robot's commands."""
+    inputs = np.ascontiguousarray(np.tile(patterns[[trial.key[-1] for trial in trials]].T, len(genomes)))
+    for _ in range(_SETTLING_STEPS):
+        commands = controllers.act(inputs, float(experiment.trial.step_s), np.ones(inputs.shape[1], np.bool_))
+    return [commands.T]

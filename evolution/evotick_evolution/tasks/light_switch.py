@@ -1,0 +1,35 @@
+"""Go to a switch, then sit under the lamp that it lights: Floreano and Urzelai (2001)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.trajectory import Trajectory, step_sum
+from evotick_runtime.arrays import Flags, Floats
+
+_LAST_SHARE, _STAYING = 0.2, 0.8
+
+
+def _basking(run: Trajectory) -> Flags:
+    distance_cm, lamp = run.distance_cm("lamp")
+    return (distance_cm < lamp.radius_cm) & run.lit & run.running
+
+
+def fitness(run: Trajectory) -> Floats:
+    """The share of its life that the robot spends under the lit lamp."""
+    return np.asarray(_basking(run).mean(axis=0))
+
+
+def reached(run: Trajectory) -> Floats:
+    """Under the lit lamp for most of the last fifth of its life."""
+    last_steps = max(round(_LAST_SHARE * len(run.running)), 1)
+    return np.asarray((_basking(run)[-last_steps:].mean(axis=0) >= _STAYING) * 1.0)
+
+
+def _shaped(run: Trajectory, scores: Floats) -> Floats:
+    """The paper gives nothing for the switch, so most early robots tie at 0."""
+    return scores + 0.5 * reached(run) + 0.2 * step_sum(run.lit * 1.0) / len(run.lit)
+
+
+LIGHT_SWITCH = Task([Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["lamp", "switch"])

@@ -1,0 +1,22 @@
+"""A predator that sees, and prey that is twice as fast: Floreano, Nolfi and Mondada."""
+
+from pathlib import Path
+
+import numpy as np
+
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.trajectory import Trajectory
+from evotick_runtime.arrays import Floats
+
+
+def fitness(run: Trajectory) -> Floats:
+    """The prey earns the share of the bout that it survives, and the predator the rest."""
+    survived = np.asarray(run.running.mean(axis=0))
+    return survived if run.is_prey else 1 - survived
+
+
+def reached(run: Trajectory) -> Floats:
+    return np.asarray((run.running[-1] == run.is_prey) * 1.0)
+
+
+PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached)

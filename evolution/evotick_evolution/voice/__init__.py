@@ -1,0 +1,1 @@
+"""Spoken words as a controller's input."""

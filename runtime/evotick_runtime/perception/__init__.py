@@ -1,0 +1,1 @@
+"""From a panoramic camera's frame, real or simulated, to five numbers."""

@@ -1,0 +1,97 @@
+"""Decode the 120 bits of five Haar-like filters (Garvie et al., section 2.8)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evotick_runtime.arrays import Floats, Indices
+from evotick_runtime.perception.retina import COLUMNS, ROWS
+from evotick_runtime.wheeled import VISION_NAMES
+
+FILTERS = len(VISION_NAMES)
+FIELD_BITS = {"shape": 3, "x": 6, "y": 5, "height": 4, "channel": 1, "threshold": 5}
+EYE_BITS = FILTERS * sum(FIELD_BITS.values())
+CHANNELS = ("grey", "red")
+NOISE = 0.1
+"""The top of the uniform noise in Eq. 2."""
+
+SHAPES = (
+    [[1, -1]],
+    [[-1, 1]],
+    [[1], [-1]],
+    [[-1], [1]],
+    [[-1, 1, -1]],
+    [[1, -1, 1]],
+    [[-1], [1], [-1]],
+    [[1, -1], [-1, 1]],
+)
+"""Square sections, row by row: 1 is white and -1 black."""
+EDGES = 4
+
+_SIZES = np.array([np.shape(shape) for shape in SHAPES])
+_SIGNS = np.array([np.pad(shape, [(0, EDGES - 1 - size) for size in np.shape(shape)]) for shape in SHAPES])
+_FIELD_ENDS = np.cumsum(list(FIELD_BITS.values()))
+
+
+class Filters(NamedTuple):
+    """Filters as sums over a row-wise integral image. The first two axes are genomes and filters."""
+
+    edges: Floats
+    """The columns at which sections begin and end. They may lie beyond the seam at the back."""
+    weights: Floats
+    """For each edge, what each row's integral up to it counts for."""
+    offsets: Floats
+    channels: Indices
+    thresholds: Floats
+
+
+def fields_of(bits: NDArray[Any]) -> Indices:
+    """Return shape (genomes, filters, fields), from Gray code."""
+    by_filter = bits.astype(np.int64).reshape(len(bits), FILTERS, -1)
+    pieces = np.split(by_filter, _FIELD_ENDS[:-1], axis=2)
+    return np.stack([(p.cumsum(axis=2) & 1) @ (1 << np.arange(p.shape[2])[::-1]) for p in pieces], axis=2)
+
+
+def bits_of_fields(fields: Indices) -> NDArray[np.uint8]:
+    """Undo `fields_of`, for one genome."""
+    codes = fields ^ (fields >> 1)
+    pieces = [codes[:, [n]] >> np.arange(size)[::-1] & 1 for n, size in enumerate(FIELD_BITS.values())]
+    return np.concatenate(pieces, axis=1).astype(np.uint8).ravel()
+
+
+def _grid(fields: Indices) -> tuple[Floats, Floats]:
+    """The sections' edges, in columns and in rows."""
+    shape, x, y, height = (fields[..., field, None] for field in range(4))
+    down, across = _SIZES[shape, 0], _SIZES[shape, 1]
+    side, steps = (1 + height * (ROWS - 1) / 15) / down, np.arange(EDGES)
+    return x + side * (steps - across / 2), np.clip(y * ROWS / 31 + side * (steps - down / 2), 0, ROWS)
+
+
+def decode_filters(bits: NDArray[Any]) -> Filters:
+    fields = fields_of(bits)
+    columns, rows = _grid(fields)
+    in_row = np.diff(np.clip(rows[..., None] - np.arange(ROWS), 0, 1), axis=2)
+    sections = _SIGNS[fields[..., 0]][..., None] * in_row[:, :, :, None, :]
+    side = columns[..., 1] - columns[..., 0]
+    area = np.abs(sections).sum(axis=(2, 3, 4)) * side
+    black = np.maximum(-sections, 0).sum(axis=(2, 3, 4)) * side
+    strips = np.pad(sections.sum(axis=2), [(0, 0), (0, 0), (1, 1), (0, 0)])
+    weights = -np.diff(strips, axis=2) / (255 * area[..., None, None])
+    return Filters(columns, weights, black / area, fields[..., 4].copy(), fields[..., 5] / 100)
+
+
+def drawing(bits: NDArray[Any]) -> list[dict[str, Any]]:
+    """One genome's filters for viewers. A section is left, top, right, bottom and sign, in shares of the view."""
+    (fields,) = fields_of(bits[None])
+    return [
+        {
+            "channel": CHANNELS[own[4]],
+            "threshold": int(own[5]) / 100,
+            "sections": [
+                [x[across] / COLUMNS, y[down] / ROWS, x[across + 1] / COLUMNS, y[down + 1] / ROWS, int(sign)]
+                for (down, across), sign in np.ndenumerate(SHAPES[own[0]])
+            ],
+        }
+        for own, x, y in zip(fields, *(edges.tolist() for edges in _grid(fields)), strict=True)
+    ]

@@ -1,0 +1,17 @@
+"""What other installed packages add, through entry points."""
+
+from importlib.metadata import entry_points
+from typing import Any
+
+from evotick_runtime.errors import InputError
+
+
+def plugins(group: str) -> dict[str, Any]:
+    """Load `evotick.<group>`, by name."""
+    loaded = {}
+    for entry in entry_points(group=f"evotick.{group}"):
+        try:
+            loaded[entry.name] = entry.load()
+        except Exception as error:
+            raise InputError(f"the plug-in {entry.value} failed to load: {error!r}; mend or uninstall it") from error
+    return loaded

@@ -1,0 +1,1 @@
+"""Simulated sensors. Each reads a whole fleet at once."""
