@@ -8,17 +8,20 @@ import tempfile
 import time
 from pathlib import Path
 
-import job
 import numpy as np
 
+import job
 from evotick_runtime.controllers.mlp import Mlps
+from evotick_runtime.perception.filters import EYE_BITS
 from evotick_sims import motion
 from evotick_sims.arena import Arena, Cylinder, Wall
-from evotick_sims.fleet import Fleet
+from evotick_sims.fleet import Fleet, Stage
 from evotick_sims.robot import Robot
 from evotick_sims.trials import Trial
+from evotick_sims.vision.camera import Camera
+from evotick_sims.vision.panorama import Panoramas
 
-JOB = job.JOB
+JOB, SENSORS = job.JOB, len(job.IR["angles"])
 ROBOT = Robot(
     radius_cm=job.RADIUS,
     wheel_base_cm=JOB["robot"]["wheel_base"],
@@ -26,72 +29,84 @@ ROBOT = Robot(
     drive_steps=0,
     motor_noise=0,
     ir_angles_deg=tuple(map(math.degrees, job.IR["angles"])),
-    ir_full_cm=0,
-    ir_range_cm=job.IR["range"],
+    ir_curve=((0, 1), (job.IR["range"], 0)),
     ir_noise=0,
     ir_steps=0,
 )
-ARENA = Arena(
-    JOB["arena"], JOB["arena"], walls=tuple(Wall((tuple(w[:2]), tuple(w[2:]))) for w in JOB["walls"][4:])
-)
+JOB_ORDER = [4, 3, 2, 1, 0, 5]  # The job lists its sensors from the right, and our channels are from the left.
+BLUE = (0, 0, 255)
+WALLS = tuple(Wall((tuple(ends[:2]), tuple(ends[2:])), colour=BLUE) for ends in JOB["walls"][4:])
+ARENA = Arena(JOB["arena"], JOB["arena"], walls=WALLS)
 
 
-def run_once(arena, poses=None):
-    """Return the CPU time, the states and the senses. Like evolution, it records every step."""
+def build(source, folder):
+    program = Path(folder, Path(source).stem)
+    flags = ["-std=c++17", "-O3", "-march=native"]
+    subprocess.run(["g++", *flags, Path(__file__).with_name(source), "-lenki", "-o", program], check=True)
+    return program
+
+
+def run_once(arena, camera=None):
+    """Return the CPU time and the job's rows. Like evolution, it records every step.
+
+    With the camera, each step also renders 64 x 8 pixels in colour and runs five filters on them.
+    """
     trials = job.trials()
-    genomes = np.array(
-        [[weight for row in hidden + output for weight in row] for _, hidden, output in trials]
-    )
-    fleet = Fleet(arena, ROBOT, [Trial((1, index)) for index in range(len(trials))], 1, JOB["dt"], False)
-    if poses is not None:
-        fleet.place(np.transpose(poses))
-    nets = Mlps(JOB["net"]["shape"], genomes, 1)
-    states = np.zeros((JOB["steps"], *fleet.state.shape))
-    senses = np.zeros((JOB["steps"], *fleet.sense().shape))
+    genomes = [[[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials]
+    nets = Mlps(JOB["net"]["shape"], np.array([np.concatenate(rows) for rows in genomes]), 1)
+    eye_bits = np.random.default_rng(1).integers(0, 2, (1, EYE_BITS))
+    lives = [Trial((1, index)) for index in range(len(trials))]
+    fleet = Fleet(Stage(arena, ROBOT, JOB["dt"], camera=camera), lives, 1, eye_bits)
+    if arena is ARENA:
+        fleet.place(np.transpose([pose for pose, _, _ in trials]))
+    state, ir = fleet.state[: motion.RECORDED_ROWS], fleet.sense()[:SENSORS]
+    states, senses = np.ones((JOB["steps"], *state.shape)), np.ones((JOB["steps"], *ir.shape))
     start_s = time.process_time()
     for step in range(JOB["steps"]):
-        fleet.move(nets.act(fleet.sense(), JOB["dt"], fleet.active))
-        states[step], senses[step] = fleet.state, fleet.sense()
-    return time.process_time() - start_s, states, senses
-
-
-def ours():
-    runs = [run_once(ARENA, [pose for pose, _, _ in job.trials()]) for _ in range(job.REPEATS + 1)][1:]
-    _, states, senses = runs[-1]
-    paths = np.hypot(*np.diff(states[:, [motion.X_CM, motion.Y_CM]], axis=0).transpose(1, 0, 2)).sum(axis=0)
+        fleet.move(nets.act(ir, JOB["dt"], fleet.active))
+        states[step], senses[step] = state, ir
+    seconds = time.process_time() - start_s
+    paths = np.hypot(*np.diff(states[:, [motion.X_CM, motion.Y_CM]], axis=0).swapaxes(0, 1)).sum(axis=0)
     lit = (senses.max(axis=1) > 1e-6).sum(axis=0)
     rows = [
-        {"pose": states[-1, :3, index], "ir": senses[-1, :, index], "path": paths[index], "lit": lit[index]}
-        for index in range(JOB["trials"])
+        {"pose": state[:3, index], "ir": ir[JOB_ORDER, index], "path": paths[index], "lit": lit[index]}
+        for index in range(len(trials))
     ]
-    return job.steps_per_second({"seconds": [run[0] for run in runs], "trials": rows})
+    if camera:
+        views = Panoramas(arena, camera, fleet.scene, lives)
+        for index, row in enumerate(rows):
+            row["obstacle_pixels"] = (views.picture(fleet.state[:, [index]].copy())[3, :, 0] < 30).sum()
+    return seconds, rows
 
 
-def crowded(count):
+def ours(camera):
+    runs = [run_once(ARENA, camera) for _ in range(job.REPEATS + 1)][1:]
+    return job.steps_per_second({"seconds": [seconds for seconds, _ in runs], "trials": runs[-1][1]})
+
+
+def crowded(count, camera=None):
     """Robot-steps a second among this many cylinders, in an arena that grows to keep their density."""
     side_cm = 50 * math.sqrt(count)
     centres = np.random.default_rng(count).uniform(0, side_cm, (count, 2)).tolist()
     arena = Arena(side_cm, side_cm, cylinders=tuple(Cylinder(tuple(centre), 4) for centre in centres))
-    return JOB["trials"] * JOB["steps"] / statistics.median(run_once(arena)[0] for _ in range(job.REPEATS))
+    return JOB["trials"] * JOB["steps"] / min(run_once(arena, camera)[0] for _ in range(2))
 
 
 def measure(rounds=3):
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "enki"), Path(__file__).with_name("enki.cpp")
-        subprocess.run(
-            ["g++", "-std=c++17", "-O3", "-march=native", source, "-lenki", "-o", program], check=True
-        )
+        program = build("enki.cpp", folder)
 
-        def enki():
-            done = subprocess.run(
-                [program], input=job.flat_text(), capture_output=True, text=True, check=True
-            )
+        def enki(*flags):
+            done = subprocess.run([program, *flags], input=job.flat_text(), capture_output=True, text=True, check=True)
             return job.steps_per_second(json.loads(done.stdout))
 
-        pairs = [(ours(), enki()) for _ in range(rounds)]
-    return {
-        "sim_vs_enki": statistics.median(own / peer for own, peer in pairs),
-        "sim_steps_s": statistics.median(own for own, _ in pairs),
-        "enki_steps_s": statistics.median(peer for _, peer in pairs),
-        "sim_steps_s_by_cylinders": {count: crowded(count) for count in (10, 1000)},
-    }
+        for name, camera, flags in (("sim", None, []), ("camera", Camera(), ["--camera"])):
+            pairs = [(ours(camera), enki(*flags)) for _ in range(rounds)]
+            results[f"{name}_vs_enki"] = statistics.median(own / peer for own, peer in pairs)
+            results[name] = {
+                "steps_s": statistics.median(own for own, _ in pairs),
+                "enki_steps_s": statistics.median(peer for _, peer in pairs),
+                "steps_s_by_cylinders": {count: crowded(count, camera) for count in (10, 1000)},
+            }
+    return results

@@ -1,10 +1,11 @@
-"""Eight doubles that kernels treat as one number, compiled to the processor's vector instructions.
+"""A cache line of numbers that kernels treat as one, compiled to the processor's vector instructions.
 
 numba vectorises only simple loops, and silently gives up on indirect indexing. With `Lanes` the
 kernel reads like scalar code and is always vectorised. Each lane's arithmetic is its own, so a
 result never depends on which lane computed it. These functions exist only inside kernels.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,23 +15,29 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats
 
-WIDTH = 8
+WIDTH, PIXEL_WIDTH = 8, 16
 Lanes = Any
-"""In annotations: eight doubles, or eight flags."""
+"""In annotations: eight doubles, or sixteen singles for pixels, or as many flags."""
 
-_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _FUSABLE = ("contract",)
+_INDEX = ir.IntType(32)
 
 
 def lane_rows(*shape: int) -> Floats:
     """Zeros of shape `(*shape, WIDTH)`, with each row in one cache line."""
-    size = int(np.prod(shape)) * WIDTH
+    size = math.prod(shape) * WIDTH
     spare = np.zeros(size + WIDTH)
-    start = -spare.ctypes.data // spare.itemsize % WIDTH
+    start = -spare.__array_interface__["data"][0] // spare.itemsize % WIDTH
     return spare[start : start + size].reshape(*shape, WIDTH)
+
+
+def pixel_rows(*shape: int) -> NDArray[np.float32]:
+    """The same for singles. The last length is a multiple of `PIXEL_WIDTH`."""
+    return lane_rows(math.prod(shape) // PIXEL_WIDTH).view(np.float32).reshape(shape)
 
 
 def blocks_for(count: int) -> int:
@@ -38,52 +45,64 @@ def blocks_for(count: int) -> int:
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        super().__init__(f"Lanes{bits}")
+    def __init__(self, count: int, of_flags: bool = False) -> None:
+        self.count, self.of_flags = count, of_flags
+        super().__init__(f"{'Flags' if of_flags else 'Lanes'}{count}")
 
 
-_NUMBERS, _FLAGS = _LanesType(64), _LanesType(1)
+def _vector(lanes: _LanesType) -> Any:
+    number = ir.DoubleType() if lanes.count == WIDTH else ir.FloatType()
+    return ir.VectorType(ir.IntType(1) if lanes.of_flags else number, lanes.count)
+
+
+def _numbers(count: int) -> _LanesType:
+    return _LanesType(count)
+
+
+def _flags(count: int) -> _LanesType:
+    return _LanesType(count, of_flags=True)
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes_type: _LanesType) -> None:
-        vector = _DOUBLES if lanes_type.bits == 64 else ir.VectorType(ir.IntType(1), WIDTH)
-        super().__init__(manager, lanes_type, vector)
+    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+        super().__init__(manager, lanes, _vector(lanes))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+def _as_vector(context: Any, builder: Any, count: int, value: Any, value_type: Any) -> Any:
     if isinstance(value_type, _LanesType):
         return value
-    scalar = context.cast(builder, value, value_type, types.float64)
-    first = builder.insert_element(_DOUBLES(None), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    scalar = context.cast(builder, value, value_type, types.float64 if count == WIDTH else types.float32)
+    first = builder.insert_element(_vector(_numbers(count))(None), scalar, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, count)(None))
 
 
-def _define(function: Any, arity: int, result: Any, emit: Callable[..., Any]) -> None:
+def _define(function: Any, arity: int, result: Callable[[int], Any], emit: Callable[..., Any]) -> None:
     """Teach numba `function` on lanes. Plain numbers among its arguments fill every lane."""
 
+    def count_of(arguments: Any) -> int | None:
+        counts = {each.count for each in arguments if isinstance(each, _LanesType)}
+        return counts.pop() if len(counts) == 1 else _SPREADS.get(function)
+
     def typed(*arguments: Any) -> Any:
-        wanted = function is spread or any(isinstance(each, _LanesType) for each in arguments)
-        return result if wanted else None
+        return result(count) if (count := count_of(arguments)) else None
 
     typers = [lambda a: typed(a), lambda a, b: typed(a, b), lambda a, b, c: typed(a, b, c)]
     type_callable(function)(lambda _context: typers[arity - 1])
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+        pairs, count = zip(values, signature.args, strict=True), count_of(signature.args) or 0
+        return emit(builder, *(_as_vector(context, builder, count, *pair) for pair in pairs))
 
     for kinds in np.ndindex((2,) * arity):
-        if any(kinds) or function is spread:
+        if any(kinds) or function in _SPREADS:
             lower_builtin(function, *(_LanesType if kind else types.Number for kind in kinds))(lower)
 
 
 def _llvm(name: str) -> Callable[[Any, Any], Any]:
     def call(builder: Any, value: Any) -> Any:
-        signature = ir.FunctionType(_DOUBLES, [_DOUBLES])
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
+        full_name = f"llvm.{name}.v{value.type.count}f{512 // value.type.count}"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value.type, [value.type]), full_name)
         return builder.call(function, [value])
 
     return call
@@ -91,6 +110,12 @@ def _llvm(name: str) -> Callable[[Any, Any], Any]:
 
 def spread(value: float) -> Lanes:
     """The same number in every lane."""
+
+
+def spread_pixels(value: float) -> Lanes: ...
+
+
+_SPREADS = {spread: WIDTH, spread_pixels: PIXEL_WIDTH}
 
 
 def sqrt(value: Lanes) -> Lanes: ...
@@ -117,6 +142,10 @@ def where(flags: Lanes, yes: Lanes, no: Lanes) -> Lanes: ...
 def any_lane(flags: Lanes) -> Any: ...
 
 
+def lane_bits(flags: Lanes) -> Any:
+    """The flags as a whole number, with the first lane in its lowest bit."""
+
+
 def first_lane(value: Lanes) -> Any: ...
 
 
@@ -124,10 +153,10 @@ def lane_sum(value: Lanes) -> Any: ...
 
 
 def load(rows: Any, row: Any) -> Lanes:
-    """The `row`th `WIDTH` values of a contiguous 2-D array of doubles or bytes. The row is not checked."""
+    """The `row`th lanes of a contiguous array, whatever its shape. Bytes become singles. The row is not checked."""
 
 
-def store(rows: Floats, row: Any, value: Lanes) -> None: ...
+def store(rows: Any, row: Any, value: Lanes) -> None: ...
 
 
 def _define_operators() -> None:
@@ -138,57 +167,68 @@ def _define_operators() -> None:
         (operator.truediv, operator.itruediv, "fdiv"),
     ]:
         for each in (plain, in_place):
-            _define(each, 2, _NUMBERS, lambda b, x, y, name=name: getattr(b, name)(x, y, flags=_FUSABLE))
+            _define(each, 2, _numbers, lambda b, x, y, name=name: getattr(b, name)(x, y, flags=_FUSABLE))
     for compare, sign in [(operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">=")]:
-        _define(compare, 2, _FLAGS, lambda b, x, y, sign=sign: b.fcmp_ordered(sign, x, y))
-    _define(operator.and_, 2, _FLAGS, lambda b, x, y: b.and_(x, y))
-    _define(operator.or_, 2, _FLAGS, lambda b, x, y: b.or_(x, y))
-    _define(operator.invert, 1, _FLAGS, lambda b, x: b.xor(x, x.type([1] * WIDTH)))
-    _define(operator.neg, 1, _NUMBERS, lambda b, x: b.fneg(x))
+        _define(compare, 2, _flags, lambda b, x, y, sign=sign: b.fcmp_ordered(sign, x, y))
+    _define(operator.and_, 2, _flags, lambda b, x, y: b.and_(x, y))
+    _define(operator.or_, 2, _flags, lambda b, x, y: b.or_(x, y))
+    _define(operator.invert, 1, _flags, lambda b, x: b.xor(x, x.type([1] * x.type.count)))
+    _define(operator.neg, 1, _numbers, lambda b, x: b.fneg(x))
 
 
 def _sum_by_halves(builder: Any, value: Any) -> Any:
-    for half in (4, 2, 1):
-        swapped = ir.VectorType(ir.IntType(32), WIDTH)([lane ^ half for lane in range(WIDTH)])
+    count = value.type.count
+    for half in (8, 4, 2, 1)[count == WIDTH :]:
+        swapped = ir.VectorType(_INDEX, count)([lane ^ half for lane in range(count)])
         value = builder.fadd(value, builder.shuffle_vector(value, value, swapped))
-    return builder.extract_element(value, ir.IntType(32)(0))
+    return builder.extract_element(value, _INDEX(0))
+
+
+def _packed(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
 
 
 def _define_functions() -> None:
-    packed = ir.IntType(WIDTH)
-    _define(spread, 1, _NUMBERS, lambda _b, x: x)
-    _define(sqrt, 1, _NUMBERS, _llvm("sqrt"))
-    _define(rounded, 1, _NUMBERS, _llvm("rint"))
-    _define(magnitude, 1, _NUMBERS, _llvm("fabs"))
-    _define(larger, 2, _NUMBERS, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-    _define(smaller, 2, _NUMBERS, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-    _define(where, 3, _NUMBERS, lambda b, flags, x, y: b.select(flags, x, y))
-    _define(any_lane, 1, types.boolean, lambda b, x: b.icmp_unsigned("!=", b.bitcast(x, packed), packed(0)))
-    _define(lane_sum, 1, types.float64, _sum_by_halves)
-    _define(first_lane, 1, types.float64, lambda b, x: b.extract_element(x, ir.IntType(32)(0)))
+    def one_number(count: int) -> Any:
+        return types.float64 if count == WIDTH else types.float32
+
+    for function in _SPREADS:
+        _define(function, 1, _numbers, lambda _b, x: x)
+    _define(sqrt, 1, _numbers, _llvm("sqrt"))
+    _define(rounded, 1, _numbers, _llvm("rint"))
+    _define(magnitude, 1, _numbers, _llvm("fabs"))
+    _define(larger, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+    _define(smaller, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+    _define(where, 3, _numbers, lambda b, flags, x, y: b.select(flags, x, y))
+    _define(any_lane, 1, lambda _: types.boolean, lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)))
+    _define(lane_bits, 1, lambda _: types.int64, _packed)
+    _define(lane_sum, 1, one_number, _sum_by_halves)
+    _define(first_lane, 1, one_number, lambda b, x: b.extract_element(x, _INDEX(0)))
+
+
+def _lanes_in(rows: Any) -> int | None:
+    counts = {types.float64: WIDTH, types.float32: PIXEL_WIDTH, types.uint8: PIXEL_WIDTH}
+    return counts.get(rows.dtype) if isinstance(rows, types.Array) and rows.layout == "C" else None
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    row_type = ir.VectorType(context.get_data_type(signature.args[0].dtype), _lanes_in(signature.args[0]))
     row = context.cast(builder, values[1], signature.args[1], types.intp)
-    row_type = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
-    offset = builder.mul(row, row.type(WIDTH))
-    return builder.bitcast(builder.gep(data, [offset], inbounds=True), row_type.as_pointer())
+    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(row_type.count))], inbounds=True), row_type.as_pointer())
 
 
 def _define_memory_access() -> None:
-    rows_type = types.float64[:, ::1]
-    loadable = (rows_type, types.uint8[:, ::1])
-    type_callable(load)(lambda _context: lambda rows, row: _NUMBERS if rows in loadable else None)
-    type_callable(store)(lambda _context: lambda rows, row, value: types.none if rows == rows_type else None)
+    type_callable(load)(lambda _context: lambda rows, row: (count := _lanes_in(rows)) and _numbers(count))
+    type_callable(store)(lambda _context: lambda rows, row, value: _lanes_in(rows) and types.none)
 
     def lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = builder.load(_row_pointer(context, builder, signature, values), align=1)
-        return row if signature.args[0] == rows_type else builder.uitofp(row, _DOUBLES)
+        return builder.uitofp(row, _vector(signature.return_type)) if signature.args[0].dtype == types.uint8 else row
 
     def lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = _as_vector(context, builder, values[2], signature.args[2])
-        builder.store(value, _row_pointer(context, builder, signature, values), align=8)
+        value = _as_vector(context, builder, _lanes_in(signature.args[0]) or 0, values[2], signature.args[2])
+        builder.store(value, _row_pointer(context, builder, signature, values), align=1)
         return context.get_dummy_value()
 
     lower_builtin(load, types.Array, types.Integer)(lower_load)

@@ -18,7 +18,7 @@ Point = tuple[Coordinate, Coordinate]
 Shade = Annotated[int, Meta(ge=0, le=255)]
 Colour = tuple[Shade, Shade, Shade]
 
-WHITE, BLACK, RED = (255, 255, 255), (0, 0, 0), (215, 60, 50)
+WHITE, BLACK, RED = (255, 255, 255), (0, 0, 0), (235, 55, 50)
 _SHEET_CM = (21.0, 29.0)
 
 

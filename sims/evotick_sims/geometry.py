@@ -4,7 +4,7 @@ import math
 
 from evotick_runtime.arrays import Floats
 from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import Lanes, larger, smaller, spread, sqrt, where
+from evotick_runtime.lanes import Lanes, larger, smaller, sqrt, where
 
 # Columns of the obstacle table. An obstacle's own frame has its segment on the x axis, from 0.
 X, Y, COS, SIN, LENGTH, RADIUS, REFLECTANCE, RED, GREEN, BLUE, HEIGHT = range(11)
@@ -49,7 +49,7 @@ def ray_cm(
     side_cm = max(abs(beside_cm) - radius_cm, 0.0) / closing
     hit_along_cm = along_cm + side_cm * cos
     on_side = (closing > 0.0) & (hit_along_cm >= 0.0) & (hit_along_cm <= length_cm)
-    nearest_cm = where(on_side, side_cm, spread(NO_HIT_CM))
+    nearest_cm = where(on_side, side_cm, NO_HIT_CM)
     if radius_cm > 0.0:
         for end in range(2 if length_cm > 0.0 else 1):
             to_end_cm = end * length_cm - along_cm

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Floats, Indices
+from evotick_runtime.arrays import Floats, Indices, Singles
 from evotick_runtime.perception.retina import COLUMNS, ROWS
 from evotick_runtime.wheeled import VISION_NAMES
 
@@ -35,12 +35,12 @@ _FIELD_ENDS = np.cumsum(list(FIELD_BITS.values()))
 
 
 class Filters(NamedTuple):
-    """Filters as sums over a row-wise integral image. The first two axes are genomes and filters."""
+    """Filters as sums over an image that is integrated down its columns. The first axes are genomes and filters."""
 
     edges: Floats
-    """The columns at which sections begin and end. They may lie beyond the seam at the back."""
-    weights: Floats
-    """For each edge, what each row's integral up to it counts for."""
+    """The rows at which sections begin and end."""
+    weights: Singles
+    """For each edge, what each column's integral down to it counts for."""
     offsets: Floats
     channels: Indices
     thresholds: Floats
@@ -71,14 +71,15 @@ def _grid(fields: Indices) -> tuple[Floats, Floats]:
 def decode_filters(bits: NDArray[Any]) -> Filters:
     fields = fields_of(bits)
     columns, rows = _grid(fields)
-    in_row = np.diff(np.clip(rows[..., None] - np.arange(ROWS), 0, 1), axis=2)
-    sections = _SIGNS[fields[..., 0]][..., None] * in_row[:, :, :, None, :]
-    side = columns[..., 1] - columns[..., 0]
-    area = np.abs(sections).sum(axis=(2, 3, 4)) * side
-    black = np.maximum(-sections, 0).sum(axis=(2, 3, 4)) * side
-    strips = np.pad(sections.sum(axis=2), [(0, 0), (0, 0), (1, 1), (0, 0)])
-    weights = -np.diff(strips, axis=2) / (255 * area[..., None, None])
-    return Filters(columns, weights, black / area, fields[..., 4].copy(), fields[..., 5] / 100)
+    laps, rest = np.divmod(columns[..., None], COLUMNS)
+    in_column = np.diff(laps + np.clip(rest - np.arange(COLUMNS), 0, 1), axis=2)
+    signs = _SIGNS[fields[..., 0]]
+    areas = signs * np.diff(rows)[..., None] * np.diff(columns)[:, :, None]
+    area, black = np.abs(areas).sum(axis=(2, 3)), np.maximum(-areas, 0).sum(axis=(2, 3))
+    bands = np.zeros((*signs.shape[:2], EDGES + 1, COLUMNS))
+    bands[:, :, 1:-1] = (signs[..., None] * in_column[:, :, None]).sum(axis=3)
+    weights = (-np.diff(bands, axis=2) / (255 * area[..., None, None])).astype(np.float32)
+    return Filters(rows, weights, black / area, fields[..., 4].copy(), fields[..., 5] / 100)
 
 
 def drawing(bits: NDArray[Any]) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Singles
 
 COLUMNS, ROWS = 64, 8
 PIXEL_RAD = math.tau / COLUMNS
@@ -18,10 +18,10 @@ Image = NDArray[np.uint8]
 """Shape (height, width, 3): red, green and blue."""
 
 
-def as_strips(picture: Floats | Image) -> Floats:
-    """From (rows, columns, 3) to what kernels take: a strip of rows for each column and colour."""
-    return np.ascontiguousarray(picture.transpose(1, 2, 0), np.float64).reshape(-1, ROWS)
+def as_planes(picture: Floats | Image) -> Singles:
+    """From (rows, columns, 3) to what kernels take: (3, rows, columns)."""
+    return np.ascontiguousarray(picture.transpose(2, 0, 1), np.float32)
 
 
-def as_picture(strips: Floats | Image) -> Image:
-    return np.rint(np.clip(strips, 0, 255)).astype(np.uint8).reshape(-1, 3, ROWS).transpose(2, 0, 1)
+def as_picture(planes: Singles | Image) -> Image:
+    return np.rint(np.clip(planes, 0, 255)).astype(np.uint8).transpose(1, 2, 0)

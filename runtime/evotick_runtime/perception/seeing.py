@@ -7,12 +7,12 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Singles
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.perception.filters import FILTERS, decode_filters
 from evotick_runtime.perception.mirror import Mirror, unwrap
 from evotick_runtime.perception.perceive import integral_rows, perceive
-from evotick_runtime.perception.retina import COLUMNS, ROWS, as_strips
+from evotick_runtime.perception.retina import COLUMNS, ROWS, as_planes
 from evotick_runtime.seam import FRAME_CHANNEL, Body, Clock, Reading
 from evotick_runtime.wheeled import VISION_NAMES, levels
 from evotick_runtime.wrapping import WrappedBody
@@ -22,7 +22,7 @@ class Eye:
     def __init__(self, bits: NDArray[Any], mirror: Mirror, seed: int) -> None:
         self._filters, self._mirror = tuple(decode_filters(bits[None])), mirror
         self._stream, self._integrals = np.random.default_rng(seed), integral_rows()
-        self._outputs(np.zeros((3 * COLUMNS, ROWS)))  # Loads the kernel before the first tick.
+        self._outputs(np.zeros((3, ROWS, COLUMNS), np.float32))  # Loads the kernel before the first tick.
 
     def see(self, jpeg: bytes) -> list[float]:
         try:
@@ -35,11 +35,11 @@ class Eye:
                 f"the camera's frames are {width} x {height}, but camera.mirror.frame_px is "
                 f"{list(self._mirror.frame_px)}; set camera.mirror to what `evotick survey` finds"
             )
-        return self._outputs(as_strips(unwrap(frame, self._mirror)))
+        return self._outputs(as_planes(unwrap(frame, self._mirror)))
 
-    def _outputs(self, strips: Floats) -> list[float]:
+    def _outputs(self, planes: Singles) -> list[float]:
         outputs = np.zeros(FILTERS)
-        perceive(strips, self._filters, 0, self._stream.random(FILTERS), self._integrals, outputs)
+        perceive(planes, self._filters, 0, self._stream.random(FILTERS), self._integrals, outputs)
         return list(outputs.tolist())
 
 

@@ -1,30 +1,26 @@
-"""Draw upright obstacles over a panorama, with a row in each lane."""
+"""Draw upright obstacles over a panorama."""
 
-import numpy as np
-
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Singles
 from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import WIDTH, larger, load, smaller, store
-from evotick_runtime.perception.retina import ROWS
-from evotick_sims.geometry import HEIGHT, RED
-from evotick_sims.senses.sight import HIT_CM, OBSTACLE
-
-ROW_FEET = (ROWS / 2 - 1 - np.arange(ROWS, dtype=np.float64))[None]
-"""How many rows above the horizon each row's lower edge is."""
+from evotick_runtime.lanes import PIXEL_WIDTH, any_lane, larger, load, smaller, store, where
+from evotick_runtime.perception.retina import PIXEL_RAD, ROWS
+from evotick_sims.senses.sight import COLOUR, HIT_CM, NOTHING_CM, TOP_CM
 
 
 @inlined
-def draw(obstacles: Floats, view: Floats, row_feet: Floats, eye_cm: float, row_slope: float, strips: Floats) -> None:
+def draw(view: Singles, eye_cm: float, planes: Singles) -> None:
     """Paint what `look` found. A row is covered in proportion, so edges move smoothly with distance."""
-    feet = load(row_feet, 0)
-    for block in range(view.shape[1]):
-        for lane in range(WIDTH):
-            if view[OBSTACLE, block, lane] >= 0.0:
-                obstacle = obstacles[int(view[OBSTACLE, block, lane])]
-                rows_per_cm = 1.0 / (row_slope * view[HIT_CM, block, lane] + 1e-9)
-                below_top = smaller(larger((obstacle[HEIGHT] - eye_cm) * rows_per_cm - feet, 0.0), 1.0)
-                cover = below_top - smaller(larger(-eye_cm * rows_per_cm - feet, 0.0), 1.0)
+    blocks = view.shape[1] // PIXEL_WIDTH
+    for block in range(blocks):
+        hit_cm = load(view[HIT_CM], block)
+        if any_lane(hit_cm < NOTHING_CM):
+            rows_per_cm = 1.0 / (PIXEL_RAD * hit_cm + 1e-9)
+            top, foot = (load(view[TOP_CM], block) - eye_cm) * rows_per_cm, -eye_cm * rows_per_cm
+            top = where(hit_cm < NOTHING_CM, top, foot)
+            for row in range(ROWS):
+                # Heights are in rows above the horizon.
+                cover = larger(smaller(top, ROWS / 2 - row) - larger(foot, ROWS / 2 - row - 1), 0.0)
                 for colour in range(3):
-                    strip = 3 * (block * WIDTH + lane) + colour
-                    behind = load(strips, strip)
-                    store(strips, strip, behind + cover * (obstacle[RED + colour] - behind))
+                    place = (colour * ROWS + row) * blocks + block
+                    behind = load(planes, place)
+                    store(planes, place, behind + cover * (load(view[COLOUR + colour], block) - behind))

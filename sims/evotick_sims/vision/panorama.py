@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.arrays import Flags, Floats, Singles
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import lane_rows, load, store
+from evotick_runtime.lanes import PIXEL_WIDTH, load, pixel_rows, store
 from evotick_runtime.perception.filters import FILTERS, decode_filters
 from evotick_runtime.perception.perceive import integral_rows, perceive
-from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, Image, as_picture
+from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, ROWS, Image, as_picture
 from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.arena import BOUNDS, Arena
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, HEADING_RAD, X_CM, Y_CM
@@ -22,20 +22,19 @@ from evotick_sims.senses.base import Scene
 from evotick_sims.senses.sight import look, new_view
 from evotick_sims.trials import Trial, Use, noise
 from evotick_sims.vision.camera import Camera
-from evotick_sims.vision.drawing import ROW_FEET, draw
+from evotick_sims.vision.drawing import draw
 from evotick_sims.vision.room import Room, blank_room, rendered_room
 from evotick_sims.vision.sampled import room_for
 from evotick_sims.world import world_of
 
 # A step's random numbers: each filter's noise, then these.
 _SAMPLE, _GRAIN, _CHANCES = range(FILTERS, FILTERS + 3)
-_GRAIN_STRIPS = 192
+_GRAIN_ROWS = 56
 
 
 class _Optics(NamedTuple):
-    sight: Floats
-    row_feet: Floats
-    grain: Floats
+    sight: Singles
+    grain: Singles
     """Pixel noise, of which each frame takes a random stretch."""
     eye_cm: float
     shows_obstacles: bool
@@ -48,8 +47,8 @@ class Panoramas:
         else:
             room = room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena, camera.height_cm)
         view, eye_cm = new_view(COLUMNS, math.tau), float(camera.height_cm)
-        optics = _Optics(view, ROW_FEET, _grain(camera.pixel_noise), eye_cm, not camera.blank)
-        self._scene, self._camera = scene, (tuple(room), tuple(optics), lane_rows(3 * COLUMNS))
+        optics = _Optics(view, _grain(camera.pixel_noise), eye_cm, not camera.blank)
+        self._scene, self._camera = scene, (tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS))
         self._chances = noise(trials, Use.CAMERA, _CHANCES, uniform=True)
 
     def picture(self, state: Floats) -> Image:
@@ -75,8 +74,8 @@ class Eyes(Panoramas):
 
 
 @cache
-def _grain(size: float) -> Floats:
-    grain = lane_rows(_GRAIN_STRIPS + COLUMNS)
+def _grain(size: float) -> Singles:
+    grain = pixel_rows(_GRAIN_ROWS + ROWS, COLUMNS)
     grain[:] = np.random.RandomState(0).normal(0, size, grain.shape)  # This generator's stream is frozen.
     return grain
 
@@ -87,34 +86,33 @@ def _nearest(place_cm: float, first_cm: float, step_cm: float, count: int) -> in
 
 
 @inlined
-def _turn(stored: NDArray[np.uint8], heading_rad: float, grain: Floats, strips: Floats) -> None:
+def _turn(stored: NDArray[np.uint8], heading_rad: float, grain: Singles, planes: Singles) -> None:
     shift = -heading_rad / PIXEL_RAD
     first = math.floor(shift)
-    share, strip = shift - first, 3 * (first % COLUMNS)
-    red, green, blue = load(stored, strip), load(stored, strip + 1), load(stored, strip + 2)
-    for column in range(COLUMNS):
-        strip, speck = 3 * ((first + column + 1) % COLUMNS), load(grain, column)
-        next_red, next_green, next_blue = load(stored, strip), load(stored, strip + 1), load(stored, strip + 2)
-        store(strips, 3 * column, speck + (1.0 - share) * red + share * next_red)
-        store(strips, 3 * column + 1, speck + (1.0 - share) * green + share * next_green)
-        store(strips, 3 * column + 2, speck + (1.0 - share) * blue + share * next_blue)
-        red, green, blue = next_red, next_green, next_blue
+    share, blocks = shift - first, COLUMNS // PIXEL_WIDTH
+    for block in range(blocks):
+        start = (first + block * PIXEL_WIDTH) % COLUMNS
+        for row in range(ROWS):
+            speck = load(grain, row * blocks + block)
+            for colour in range(3):
+                left, right = load(stored[colour, row, start:], 0), load(stored[colour, row, start + 1 :], 0)
+                store(planes, (colour * ROWS + row) * blocks + block, speck + (1.0 - share) * left + share * right)
 
 
 @kernel
 def _photograph(
-    world_fields: Any, state: Floats, robot: int, room_fields: Any, optics_fields: Any, strips: Floats, chances: Floats
+    world_fields: Any, state: Floats, robot: int, room_fields: Any, optics_fields: Any, planes: Singles, chances: Floats
 ) -> None:
     world, room, optics = world_of(world_fields, robot), Room(*room_fields), _Optics(*optics_fields)
     own, views = state[:, robot], room.views
     column = _nearest(own[X_CM], room.first_x_cm, room.step_x_cm, views.shape[0])
     row = _nearest(own[Y_CM], room.first_y_cm, room.step_y_cm, views.shape[1])
     stored = views[column, row, int(chances[_SAMPLE] * views.shape[2])]
-    _turn(stored, own[HEADING_RAD], optics.grain[int(chances[_GRAIN] * _GRAIN_STRIPS) :], strips)
+    _turn(stored, own[HEADING_RAD], optics.grain[int(chances[_GRAIN] * _GRAIN_ROWS) :], planes)
     if optics.shows_obstacles and world.solids > BOUNDS:
         obstacles = world.obstacles[BOUNDS : world.solids]
         look(obstacles, own[X_CM], own[Y_CM], own[AHEAD_X], own[AHEAD_Y], optics.sight)
-        draw(obstacles, optics.sight, optics.row_feet, optics.eye_cm, PIXEL_RAD, strips)
+        draw(optics.sight, optics.eye_cm, planes)
 
 
 @kernel
@@ -124,9 +122,9 @@ def _read(
     active: Flags,
     room_fields: Any,
     optics_fields: Any,
-    strips: Floats,
+    planes: Singles,
     filter_fields: Any,
-    integrals: Floats,
+    integrals: Singles,
     outputs: Floats,
     chances: Floats,
     readings: Floats,
@@ -134,7 +132,7 @@ def _read(
     for robot in range(len(active)):
         if active[robot]:
             copy, own_chances = robot // len(chances), chances[robot % len(chances)]
-            _photograph(world_fields, state, robot, room_fields, optics_fields, strips, own_chances)
-            perceive(strips, filter_fields, copy, own_chances, integrals, outputs)
+            _photograph(world_fields, state, robot, room_fields, optics_fields, planes, own_chances)
+            perceive(planes, filter_fields, copy, own_chances, integrals, outputs)
             for index in range(FILTERS):
                 readings[index, robot] = outputs[index]

@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Singles
 from evotick_runtime.kernels import kernel
-from evotick_runtime.lanes import lane_rows, load, store
-from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, ROWS
+from evotick_runtime.lanes import PIXEL_WIDTH, pixel_rows, store
+from evotick_runtime.perception.retina import COLUMNS, ROWS
 from evotick_sims.arena import BOUNDS, Arena, Capsule
 from evotick_sims.geometry import BLUE, RED
 from evotick_sims.senses.sight import look, new_view
-from evotick_sims.vision.drawing import ROW_FEET, draw
+from evotick_sims.vision.drawing import draw
 from evotick_sims.world import obstacle_table
+
+VIEW_SHAPE = (3, ROWS, COLUMNS + PIXEL_WIDTH)
+"""The first columns are repeated after the last, so that lanes can be loaded across the seam."""
 
 _CELL_CM = 2.5
 _MAX_CELLS_A_SIDE = 64
@@ -29,7 +32,7 @@ _DARKEST = 40
 
 class Room(NamedTuple):
     views: NDArray[np.uint8]
-    """Shape (x, y, samples, 3 * COLUMNS, ROWS). All are turned to look along the x axis."""
+    """Shape (x, y, samples, *VIEW_SHAPE). All are turned to look along the x axis."""
     first_x_cm: float
     first_y_cm: float
     step_x_cm: float
@@ -37,7 +40,7 @@ class Room(NamedTuple):
 
 
 def blank_room() -> Room:
-    return Room(np.full((1, 1, 1, 3 * COLUMNS, ROWS), 128, np.uint8), 0.0, 0.0, 1.0, 1.0)
+    return Room(np.full((1, 1, 1, *VIEW_SHAPE), 128, np.uint8), 0.0, 0.0, 1.0, 1.0)
 
 
 @lru_cache(maxsize=4)
@@ -45,12 +48,12 @@ def rendered_room(arena: Arena, eye_cm: float) -> Room:
     size_cm = np.array([arena.width_cm, arena.height_cm])
     shape = np.minimum(np.ceil(size_cm / _CELL_CM), _MAX_CELLS_A_SIDE).astype(np.int64)
     step_cm = size_cm / shape
-    room = Room(np.empty((*shape, 1, 3 * COLUMNS, ROWS), np.uint8), *(step_cm / 2).tolist(), *step_cm.tolist())
+    room = Room(np.empty((*shape, 1, *VIEW_SHAPE), np.uint8), *(step_cm / 2).tolist(), *step_cm.tolist())
     layers = tuple(obstacle_table(capsules) for capsules in (_planks(arena), arena.sheets()))
     for layer in layers:
         layer[:, RED : BLUE + 1] = np.clip(layer[:, RED : BLUE + 1], _DARKEST, 255)
     columns = _RAYS_A_COLUMN * COLUMNS
-    _render(room, layers, float(eye_cm), ROW_FEET, new_view(columns, math.tau), lane_rows(3 * columns))
+    _render(room, layers, float(eye_cm), new_view(columns, math.tau), pixel_rows(3, ROWS, columns))
     return room
 
 
@@ -66,20 +69,19 @@ def _planks(arena: Arena) -> list[Capsule]:
 
 
 @kernel
-def _render(
-    room: Room, layers: tuple[Floats, ...], eye_cm: float, row_feet: Floats, view: Floats, fine: Floats
-) -> None:
-    for column in range(room.views.shape[0]):
-        for row in range(room.views.shape[1]):
-            x_cm, y_cm = room.first_x_cm + column * room.step_x_cm, room.first_y_cm + row * room.step_y_cm
-            for strip in range(len(fine)):
-                store(fine, strip, _FLOOR[strip % 3])
+def _render(room: Room, layers: tuple[Floats, ...], eye_cm: float, view: Singles, fine: Singles) -> None:
+    for x in range(room.views.shape[0]):
+        for y in range(room.views.shape[1]):
+            for colour in range(3):
+                for block in range(fine[colour].size // PIXEL_WIDTH):
+                    store(fine[colour], block, _FLOOR[colour])
             for layer in layers:
-                look(layer, x_cm, y_cm, 1.0, 0.0, view)
-                draw(layer, view, row_feet, eye_cm, PIXEL_RAD, fine)
-            for strip in range(3 * COLUMNS):
-                first = (strip - strip % 3) * _RAYS_A_COLUMN + strip % 3
-                for ray in range(1, _RAYS_A_COLUMN):
-                    store(fine, first, load(fine, first) + load(fine, first + 3 * ray))
-                for pixel in range(ROWS):
-                    room.views[column, row, 0, strip, pixel] = fine[first, pixel] / _RAYS_A_COLUMN + 0.5
+                look(layer, room.first_x_cm + x * room.step_x_cm, room.first_y_cm + y * room.step_y_cm, 1.0, 0.0, view)
+                draw(view, eye_cm, fine)
+            for line in range(3 * ROWS):
+                rays, pixels = fine[line // ROWS, line % ROWS], room.views[x, y, 0, line // ROWS, line % ROWS]
+                for column in range(len(pixels)):
+                    total, first = 0.0, column % COLUMNS * _RAYS_A_COLUMN
+                    for ray in range(_RAYS_A_COLUMN):
+                        total += rays[first + ray]
+                    pixels[column] = total / _RAYS_A_COLUMN + 0.5

@@ -10,9 +10,8 @@ from msgspec import Meta
 
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text, write_atomically
-from evotick_runtime.perception.retina import COLUMNS, ROWS
 from evotick_sims.arena import Arena, Length, Point
-from evotick_sims.vision.room import Room
+from evotick_sims.vision.room import VIEW_SHAPE, Room
 
 VERSION = 1
 FILES = ("world.json", "views.npy")
@@ -38,8 +37,8 @@ def load_room(folder: Path) -> Room:
         header = msgspec.json.decode(read_text(folder / FILES[0], 2**20), type=_Header)
         check_version(header.version, VERSION, folder / FILES[0])
         views = np.asarray(np.lib.format.open_memmap(folder / FILES[1], mode="c"))  # type: ignore[no-untyped-call]
-        is_grid = views.ndim == 5 and views.size and views.flags.c_contiguous
-        if not (is_grid and views.dtype == np.uint8 and views.shape[3:] == (3 * COLUMNS, ROWS)):
+        is_grid = views.ndim == 6 and views.size and views.flags.c_contiguous
+        if not (is_grid and views.dtype == np.uint8 and views.shape[3:] == VIEW_SHAPE):
             raise ValueError(f"{FILES[1]} does not hold panoramas")
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{folder} is not a finished survey ({error}); make one with `evotick survey`") from None
