@@ -33,7 +33,14 @@ ROBOT = Robot(
     ir_noise=0,
     ir_steps=0,
 )
-JOB_ORDER = [4, 3, 2, 1, 0, 5]  # The job lists its sensors from the right, and our channels are from the left.
+JOB_ORDER = [
+    4,
+    3,
+    2,
+    1,
+    0,
+    5,
+]  # The job lists its sensors from the right, and our channels are from the left.
 BLUE = (0, 0, 255)
 WALLS = tuple(Wall((tuple(ends[:2]), tuple(ends[2:])), colour=BLUE) for ends in JOB["walls"][4:])
 ARENA = Arena(JOB["arena"], JOB["arena"], walls=WALLS)
@@ -52,7 +59,9 @@ def run_once(arena, camera=None):
     With the camera, each step also renders 64 x 8 pixels in colour and runs five filters on them.
     """
     trials = job.trials()
-    genomes = [[[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials]
+    genomes = [
+        [[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials
+    ]
     nets = Mlps(JOB["net"]["shape"], np.array([np.concatenate(rows) for rows in genomes]), 1)
     eye_bits = np.random.default_rng(1).integers(0, 2, (1, EYE_BITS))
     lives = [Trial((1, index)) for index in range(len(trials))]
@@ -98,7 +107,9 @@ def measure(rounds=3):
         program = build("enki.cpp", folder)
 
         def enki(*flags):
-            done = subprocess.run([program, *flags], input=job.flat_text(), capture_output=True, text=True, check=True)
+            done = subprocess.run(
+                [program, *flags], input=job.flat_text(), capture_output=True, text=True, check=True
+            )
             return job.steps_per_second(json.loads(done.stdout))
 
         for name, camera, flags in (("sim", None, []), ("camera", Camera(), ["--camera"])):

@@ -88,7 +88,11 @@ def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> C
     was, experiment = champion.experiment, changed(champion.experiment, overrides)
     if type(experiment.controller) is not type(was.controller):
         raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
-    return replace(champion, experiment=experiment, genome=_genome(experiment, was.genotype.stored(champion.genome), "setting"))
+    return replace(
+        champion,
+        experiment=experiment,
+        genome=_genome(experiment, was.genotype.stored(champion.genome), "setting"),
+    )
 
 
 def _read(path: Path) -> Champion:

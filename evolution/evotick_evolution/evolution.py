@@ -41,7 +41,9 @@ class Evolution:
         fits = warm_up is not None and warm_up.inputs == experiment.controller.inputs
         if warm_up and fits and progress.generation <= self._tactics.warm_up_generations:
             stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
-            progress = replace(progress, ranked=genomes[best_first(fitness)], evaluations=last.evaluations + len(genomes))
+            progress = replace(
+                progress, ranked=genomes[best_first(fitness)], evaluations=last.evaluations + len(genomes)
+            )
         else:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)
         return progress, self._summary(progress, stage, fitness)
@@ -62,13 +64,17 @@ class Evolution:
             progress = self._judge(progress, best)
         return progress, fitness
 
-    def _until_known(self, progress: Progress, genomes: Genomes, scores: Scores) -> tuple[Floats, Floats, float]:
+    def _until_known(
+        self, progress: Progress, genomes: Genomes, scores: Scores
+    ) -> tuple[Floats, Floats, float]:
         """Garvie et al., section 7. Return each genome's fitness and shaped score, and the evaluations used."""
         settings = self._experiment.trial
         table = np.stack([scores.fitness, scores.shaped])
         results, counts = averaged(table, settings.average), np.full(len(genomes), settings.count)
         unsure = np.arange(len(genomes))
-        trials = fresh_trials(self._experiment.seed, Purpose.TRAINING, progress.generation, settings.max_count)
+        trials = fresh_trials(
+            self._experiment.seed, Purpose.TRAINING, progress.generation, settings.max_count
+        )
         for trial in trials[settings.count :]:
             doubtful = _in_doubt(table[0])
             unsure, table = unsure[doubtful], table[:, doubtful]
@@ -94,7 +100,9 @@ class Evolution:
         for purpose, sets, needed in (heat, (Purpose.CHECK, bar.sets, bar)):
             if not sets:
                 continue
-            trials = fresh_trials(experiment.seed, purpose, progress.generation, sets * experiment.trial.count)
+            trials = fresh_trials(
+                experiment.seed, purpose, progress.generation, sets * experiment.trial.count
+            )
             record, failed = race(experiment, partial(self.score, candidate[None]), trials, needed)
             progress = replace(progress, evaluations=progress.evaluations + evaluations_in(record.trials))
             if not record.meets(needed):
@@ -106,11 +114,15 @@ class Evolution:
         valid = fitness[np.isfinite(fitness)]
         invalid = len(fitness) - len(valid)
         if invalid:
-            log.warning("scores that are not finite rank last", generation=progress.generation, genomes=invalid)
+            log.warning(
+                "scores that are not finite rank last", generation=progress.generation, genomes=invalid
+            )
         best, mean = (float(valid.max()), float(valid.mean())) if len(valid) else (None, None)
         assert progress.ranked is not None
         traits = self._experiment.controller.traits(self._experiment.genotype.brains(progress.ranked))
-        return Generation(progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits))
+        return Generation(
+            progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits)
+        )
 
 
 def _in_doubt(trial_scores: Floats) -> np.ndarray:

@@ -17,7 +17,7 @@ StoredGenome = Stored | dict[str, Stored]
 _EYE_FLIP_RATE = 1 / 600
 _FIELD_SIZES = 2 ** np.array(list(FIELD_BITS.values()))
 _NUDGES = np.array([0, 2.5, 4, 2.5, 0, 5])
-G = dict(eye=.4, both=.1)
+G = dict(eye=0.4, both=0.1)
 G.update(eval("dict(" + os.environ.get("G", "") + ")"))
 
 
@@ -41,7 +41,9 @@ class Genotype:
 
     def mutate(self, genome: Genome, stream: Generator) -> Genome:
         brain = self.kind.mutate(self.brains(genome), stream)
-        return self._with_eyes(brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream))
+        return self._with_eyes(
+            brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream)
+        )
 
     def vary(self, genome: Genome, stream: Generator) -> Genome:
         if not self.has_eyes:
@@ -56,7 +58,9 @@ class Genotype:
         if type(earlier.kind) is not type(self.kind):
             raise ValueError("its controller is of another kind")
         brain = self.kind.adopt(earlier.brains(genome), earlier.kind)
-        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream))
+        return self._with_eyes(
+            brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream)
+        )
 
     def from_floats(self, values: Floats) -> Genomes:
         brains = self.kind.from_floats(self.brains(values))

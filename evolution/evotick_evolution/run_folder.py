@@ -58,7 +58,11 @@ class RunFolder:
         # The checkpoint goes first: the other files can be made again from it.
         write_atomically(self.checkpoint_file, packed(checkpoint))
         write_atomically(self.experiment_file, tomli_w.dumps(checkpoint.experiment.table()).encode())
-        write_table(self.generations_file, [generation.row() for generation in checkpoint.history], Generation._fields[:-1])
+        write_table(
+            self.generations_file,
+            [generation.row() for generation in checkpoint.history],
+            Generation._fields[:-1],
+        )
 
 
 def _difference(stored: Checkpoint, asked: Checkpoint) -> str | None:

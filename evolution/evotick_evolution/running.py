@@ -36,7 +36,9 @@ class Outcome:
     evaluations: int
 
 
-def beginning(experiment: Experiment, task: Task, earlier: Checkpoint | None = None, on_chip: bool = False) -> Checkpoint:
+def beginning(
+    experiment: Experiment, task: Task, earlier: Checkpoint | None = None, on_chip: bool = False
+) -> Checkpoint:
     """A run before its first generation. Whatever is wrong with it is raised here."""
     experiment = task.prepare(experiment)
     progress, origin = Progress(), _RANDOM_ORIGIN
@@ -54,10 +56,16 @@ def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
     try:
         if ranked is None:
             raise ValueError("it has not finished a generation")
-        adopted = [experiment.genotype.adopt(genome, earlier.experiment.genotype, stream) for genome in ranked]
+        adopted = [
+            experiment.genotype.adopt(genome, earlier.experiment.genotype, stream) for genome in ranked
+        ]
     except ValueError as error:
         raise InputError(f"cannot start from that run: {error}; give the same controller settings") from None
-    same_rivals = experiment.rival and earlier.experiment.rival and experiment.rival_kind == earlier.experiment.rival_kind
+    same_rivals = (
+        experiment.rival
+        and earlier.experiment.rival
+        and experiment.rival_kind == earlier.experiment.rival_kind
+    )
     return Progress(np.array(adopted), rivals=earlier.progress.rivals if same_rivals else None)
 
 
@@ -72,7 +80,11 @@ def carry_on(
     experiment = checkpoint.experiment
     if not checkpoint.origin.startswith(_RANDOM_ORIGIN):
         task = replace(task, warm_up=None)
-    advance = partial(advance_both, experiment, task, bench) if experiment.rival else Evolution(experiment, task, bench).advance
+    advance = (
+        partial(advance_both, experiment, task, bench)
+        if experiment.rival
+        else Evolution(experiment, task, bench).advance
+    )
     saved_s = -math.inf
     try:
         while not is_over(checkpoint):

@@ -21,7 +21,9 @@ from evotick_sims.trials import Trial
 _SETTLING_STEPS = 10
 
 
-def score(experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
+def score(
+    experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]
+) -> Scores:
     return Scores._make(bench.run(experiment, partial(_score_batch, task), genomes, trials))
 
 
@@ -51,13 +53,21 @@ def scores_of(task: Task, run: Performance, unsettled_steps: Any = 0) -> Scores:
 
 
 def _score_batch(
-    task: Task, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+    task: Task,
+    experiment: Experiment,
+    controllers: BatchController,
+    genomes: Genomes,
+    trials: Sequence[Trial],
 ) -> Sequence[NDArray[Any]]:
     return scores_of(task, task.play(experiment, controllers, genomes, trials), controllers.unsettled_steps())
 
 
 def _answer_patterns(
-    patterns: Floats, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+    patterns: Floats,
+    experiment: Experiment,
+    controllers: BatchController,
+    genomes: Genomes,
+    trials: Sequence[Trial],
 ) -> list[Floats]:
     """Hold each pattern of inputs steady, and return each robot's commands."""
     inputs = np.ascontiguousarray(np.tile(patterns[[trial.key[-1] for trial in trials]].T, len(genomes)))

@@ -36,7 +36,11 @@ def traces_of(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> list
     tables, steps, crashed = (each[0] for each in bench.run(experiment, work, champion.genome[None], trials))
     names = tables.dtype.names or ()
     return [
-        Trace({"t_s": np.arange(count) * experiment.trial.step_s} | {name: table[name][:count] for name in names}, bool(hit))
+        Trace(
+            {"t_s": np.arange(count) * experiment.trial.step_s}
+            | {name: table[name][:count] for name in names},
+            bool(hit),
+        )
         for table, count, hit in zip(tables, steps, crashed, strict=True)
     ]
 
@@ -47,7 +51,11 @@ def sample_traces(champion: Champion, bench: Bench) -> list[Trace]:
 
 
 def _tabulate(
-    task: Task, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+    task: Task,
+    experiment: Experiment,
+    controllers: BatchController,
+    genomes: Genomes,
+    trials: Sequence[Trial],
 ) -> Columns:
     run = task.play(experiment, controllers, genomes, trials)
     columns = run.table()

@@ -73,7 +73,9 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]], first_columns:
     text = io.StringIO()
     table = csv.DictWriter(text, dict.fromkeys(chain(first_columns, *rows)), lineterminator="\n")
     table.writeheader()
-    table.writerows({key: as_text(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows)
+    table.writerows(
+        {key: as_text(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows
+    )
     write_atomically(path, text.getvalue().encode())
 
 

@@ -102,7 +102,9 @@ def _define(function: Any, arity: int, result: Callable[[int], Any], emit: Calla
 def _llvm(name: str) -> Callable[[Any, Any], Any]:
     def call(builder: Any, value: Any) -> Any:
         full_name = f"llvm.{name}.v{value.type.count}f{512 // value.type.count}"
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value.type, [value.type]), full_name)
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(value.type, [value.type]), full_name
+        )
         return builder.call(function, [value])
 
     return call
@@ -200,7 +202,12 @@ def _define_functions() -> None:
     _define(larger, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
     _define(smaller, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
     _define(where, 3, _numbers, lambda b, flags, x, y: b.select(flags, x, y))
-    _define(any_lane, 1, lambda _: types.boolean, lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)))
+    _define(
+        any_lane,
+        1,
+        lambda _: types.boolean,
+        lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)),
+    )
     _define(lane_bits, 1, lambda _: types.int64, _packed)
     _define(lane_sum, 1, one_number, _sum_by_halves)
     _define(first_lane, 1, one_number, lambda b, x: b.extract_element(x, _INDEX(0)))
@@ -215,7 +222,9 @@ def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row_type = ir.VectorType(context.get_data_type(signature.args[0].dtype), _lanes_in(signature.args[0]))
     row = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(row_type.count))], inbounds=True), row_type.as_pointer())
+    return builder.bitcast(
+        builder.gep(data, [builder.mul(row, row.type(row_type.count))], inbounds=True), row_type.as_pointer()
+    )
 
 
 def _define_memory_access() -> None:
@@ -224,7 +233,11 @@ def _define_memory_access() -> None:
 
     def lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = builder.load(_row_pointer(context, builder, signature, values), align=1)
-        return builder.uitofp(row, _vector(signature.return_type)) if signature.args[0].dtype == types.uint8 else row
+        return (
+            builder.uitofp(row, _vector(signature.return_type))
+            if signature.args[0].dtype == types.uint8
+            else row
+        )
 
     def lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = _as_vector(context, builder, _lanes_in(signature.args[0]) or 0, values[2], signature.args[2])

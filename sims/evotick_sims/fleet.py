@@ -127,7 +127,9 @@ class _Link:
         self._arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
 
 
-def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None) -> list[Sense]:
+def _senses(
+    stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None
+) -> list[Sense]:
     """Imports are late, so that a sensor that is not used is never compiled or loaded."""
     senses: list[Sense] = [Infrared(stage.robot, scene, trials)]
     if stage.arena.lamp or any(name in stage.wanted for name in LIGHT_NAMES):

@@ -34,7 +34,9 @@ class Drive(NamedTuple):
 
 def drive_of(robot: Robot, step_s: float, contact_ends: bool) -> Drive:
     sizes = (robot.radius_cm, robot.wheel_base_cm, robot.top_speed_cm_s * step_s)
-    return Drive._make(map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends)))
+    return Drive._make(
+        map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends))
+    )
 
 
 @inlined

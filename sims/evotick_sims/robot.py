@@ -35,7 +35,14 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     wheel_gains: tuple[Gain, Gain] = (1.0, 1.0)
     motor_noise: Share = 0.02
     """The standard deviation of each wheel's speed, as a share of it."""
-    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (90, 45, 0, -45, -90, 180)
+    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (
+        90,
+        45,
+        0,
+        -45,
+        -90,
+        180,
+    )
     ir_names: tuple[SensorName, ...] = ()
     """A channel for each sensor, beside the six common ones."""
     ir_rays: Annotated[int, Meta(ge=1, le=64)] = 5
@@ -59,7 +66,9 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         count = len(self.ir_angles_deg)
         if any(near[0] >= far[0] for near, far in pairwise(self.ir_curve)) or self.ir_curve[-1][1]:
-            raise ValueError("ir_curve must list [gap_cm, reading] by rising gap, and end with a reading of 0")
+            raise ValueError(
+                "ir_curve must list [gap_cm, reading] by rising gap, and end with a reading of 0"
+            )
         if self.deadband and self.deadband >= self.drive_steps:
             raise ValueError(f"deadband must be less than drive_steps, {self.drive_steps}")
         if self.ir_names and not len(self.ir_names) == len({*self.ir_names} - {*IR_NAMES}) == count:

@@ -15,7 +15,21 @@ from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-K = dict(resize=.45, add=.27, remove=.1, regate=.1, stage=.04, pair=.04, more=.3, lo=.125, hi=4., sig=.5, founders=3, rail=.2, both=.3)
+K = dict(
+    resize=0.45,
+    add=0.27,
+    remove=0.1,
+    regate=0.1,
+    stage=0.04,
+    pair=0.04,
+    more=0.3,
+    lo=0.125,
+    hi=4.0,
+    sig=0.5,
+    founders=3,
+    rail=0.2,
+    both=0.3,
+)
 K.update(eval("dict(" + os.environ.get("K", "") + ")"))
 
 _ATTEMPTS = 8
@@ -126,4 +140,5 @@ def _regate(board: Board, stream: Generator) -> None:
 
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair)
-_CHANCES = np.array([K[k] for k in "resize add remove regate stage pair".split()]); _CHANCES /= _CHANCES.sum()
+_CHANCES = np.array([K[k] for k in "resize add remove regate stage pair".split()])
+_CHANCES /= _CHANCES.sum()

@@ -41,4 +41,6 @@ def _reflexes(commands: Floats) -> Floats:
     return np.asarray(cruising + dodging + braking)
 
 
-AVOID = Task([Path(__file__).with_suffix(".toml")], fitness, None, _shaped, WarmUp(IR_NAMES, _PATTERNS, _reflexes))
+AVOID = Task(
+    [Path(__file__).with_suffix(".toml")], fitness, None, _shaped, WarmUp(IR_NAMES, _PATTERNS, _reflexes)
+)

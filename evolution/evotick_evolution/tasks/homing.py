@@ -10,7 +10,7 @@ from evotick_evolution.tasks.base import Task
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
-T = dict(near=1., crash=.3, best=1., scale=25.)
+T = dict(near=1.0, crash=0.3, best=1.0, scale=25.0)
 T.update(eval("dict(" + os.environ.get("T", "") + ")"))
 
 

@@ -32,4 +32,6 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     return scores + 0.5 * reached(run) + 0.2 * step_sum(run.lit * 1.0) / len(run.lit)
 
 
-LIGHT_SWITCH = Task([Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["lamp", "switch"])
+LIGHT_SWITCH = Task(
+    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["lamp", "switch"]
+)

@@ -39,7 +39,9 @@ class _VoiceTask(Task):
     def prepare(self, experiment: Experiment) -> Experiment:
         return with_vocabulary(experiment)
 
-    def play(self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]) -> Hearing:
+    def play(
+        self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+    ) -> Hearing:
         return hear_trials(experiment, controllers, len(genomes), trials)
 
 

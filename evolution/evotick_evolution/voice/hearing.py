@@ -58,7 +58,9 @@ class Hearing:
         return buckets | {"wanted_v": self.wanted_v, "output_v": self.output_v}
 
 
-def hear_trials(experiment: Experiment, controllers: BatchController, copies: int, trials: Sequence[Trial]) -> Hearing:
+def hear_trials(
+    experiment: Experiment, controllers: BatchController, copies: int, trials: Sequence[Trial]
+) -> Hearing:
     assert experiment.voice
     takes, count = takes_of(experiment.voice), max(experiment.trial.steps // _FRAMES_A_WORD, 2)
     scripts = []
@@ -73,7 +75,11 @@ def hear_trials(experiment: Experiment, controllers: BatchController, copies: in
 
 
 def hear(
-    experiment: Experiment, controllers: BatchController, copies: int, scripts: Sequence[Sequence[Utterance]], room: int
+    experiment: Experiment,
+    controllers: BatchController,
+    copies: int,
+    scripts: Sequence[Sequence[Utterance]],
+    room: int,
 ) -> Hearing:
     """Each copy hears each script. All scripts have as many words, and none is longer than `room` frames."""
     from evotick_runtime.controllers.pooling import Pooling
@@ -91,7 +97,12 @@ def hear(
             wanted_v[start:, column] = label * SUPPLY_V
     buckets, wanted_v, spans = (np.tile(each, copies) for each in (buckets, wanted_v, spans))
     running = np.arange(room)[:, None] < spans[1, -1]
-    commands, pooling = np.ones(running.shape), Pooling(experiment.controller.inputs, BUCKET_NAMES, running.shape[1])
+    commands, pooling = (
+        np.ones(running.shape),
+        Pooling(experiment.controller.inputs, BUCKET_NAMES, running.shape[1]),
+    )
     for step in range(spans.max()):
-        commands[step] = controllers.act(pooling(buckets[step]), float(experiment.trial.step_s), running[step])[0]
+        commands[step] = controllers.act(
+            pooling(buckets[step]), float(experiment.trial.step_s), running[step]
+        )[0]
     return Hearing(buckets, command_to_volts(np.clip(commands, -1, 1)) * running, wanted_v, running, *spans)

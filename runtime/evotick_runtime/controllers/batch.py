@@ -33,7 +33,9 @@ class Alternatives(BatchController):
 
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
         second = self._second.act(senses, dt_s, active & self._obeys_second)
-        return np.where(self._obeys_second, second, self._first.act(senses, dt_s, active & ~self._obeys_second))
+        return np.where(
+            self._obeys_second, second, self._first.act(senses, dt_s, active & ~self._obeys_second)
+        )
 
     def unsettled_steps(self) -> Indices | int:
         return self._first.unsettled_steps() + self._second.unsettled_steps()

@@ -4,7 +4,17 @@ from typing import Any
 
 from evotick_runtime.arrays import Floats, Singles
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import PIXEL_WIDTH, Lanes, lane_sum, larger, load, pixel_rows, smaller, spread_pixels, store
+from evotick_runtime.lanes import (
+    PIXEL_WIDTH,
+    Lanes,
+    lane_sum,
+    larger,
+    load,
+    pixel_rows,
+    smaller,
+    spread_pixels,
+    store,
+)
 from evotick_runtime.perception.filters import EDGES, FILTERS, NOISE, Filters
 from evotick_runtime.perception.retina import COLUMNS, ROWS
 
@@ -37,7 +47,9 @@ def _integrate(planes: Singles, greys: Singles, reds: Singles) -> None:
         green = _corrected(load(planes, _PLANE + place), mean / green_sum, _BLACK_GREEN)
         blue = _corrected(load(planes, 2 * _PLANE + place), mean / blue_sum, _BLACK_BLUE)
         store(greys, place + _BLOCKS, load(greys, place) + 0.2989 * red + 0.587 * green + 0.114 * blue)
-        store(reds, place + _BLOCKS, load(reds, place) + red * smaller(red / (green + larger(blue, 1e-8)), 1.0))
+        store(
+            reds, place + _BLOCKS, load(reds, place) + red * smaller(red / (green + larger(blue, 1e-8)), 1.0)
+        )
 
 
 @inlined
@@ -60,6 +72,8 @@ def perceive(
     for index in range(FILTERS):
         integral, total = integrals[filters.channels[genome, index]], spread_pixels(0.0)
         for edge in range(EDGES):
-            total += _weighted(integral, filters.edges[genome, index, edge], filters.weights[genome, index, edge])
+            total += _weighted(
+                integral, filters.edges[genome, index, edge], filters.weights[genome, index, edge]
+            )
         output = lane_sum(total) + filters.offsets[genome, index] + NOISE * chances[index]
         outputs[index] = min(output, 1.0) if output >= filters.thresholds[genome, index] else 0.0

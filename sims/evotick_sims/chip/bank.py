@@ -34,7 +34,10 @@ class ChipBank:
         self.solved_nodes = [nodes for _, nodes in made]
         blocks = len(circuits) * blocks_for(len(dies))
         node_rows = [lane_rows(blocks, plans.sizes[:, 0].max() + 2) for _ in range(5)]
-        matrix, transistors = lane_rows(blocks, plans.linear_siemens.shape[1]), _transistors(plans, dies, settings)
+        matrix, transistors = (
+            lane_rows(blocks, plans.linear_siemens.shape[1]),
+            _transistors(plans, dies, settings),
+        )
         self.work = Work._make([*node_rows, matrix, transistors, lane_rows(blocks, STATUS_ROWS)])
         supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(len(dies)))
         self.work.volts[np.arange(blocks), supply_rows] = SUPPLY_V
@@ -63,7 +66,9 @@ def _transistors(plans: Plan, dies: Sequence[int], settings: ChipSettings) -> Fl
     lane_dies = np.resize(dies, (blocks_for(len(dies)), 1, WIDTH))
     rows = lane_rows(circuits, len(lane_dies), count, TRANSISTOR_ROWS)
     cells = plans.devices[..., CELL].astype(np.int64)
-    sizes_um = [np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)]  # Padding is zero.
+    sizes_um = [
+        np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)
+    ]  # Padding is zero.
     for serial in set(dies):
         threshold_v, beta = parameters(settings, serial, cells, *sizes_um)
         values = {newton.THRESHOLD_V: threshold_v, newton.BETA: beta}

@@ -67,7 +67,12 @@ class Circuit(NamedTuple):
     length_um: Floats
 
     def only(self, switches: Flags, transistors: Flags) -> "Circuit":
-        return Circuit._make([self.switches.reshape(-1, 2).compress(switches.ravel(), axis=0), *(column[transistors] for column in self[1:])])
+        return Circuit._make(
+            [
+                self.switches.reshape(-1, 2).compress(switches.ravel(), axis=0),
+                *(column[transistors] for column in self[1:]),
+            ]
+        )
 
 
 def bits_of(config: bytes) -> Bits:

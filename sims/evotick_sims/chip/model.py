@@ -50,9 +50,13 @@ class _Probe:
 
     def step(self, input_v: dict[int, float]) -> dict[int, float]:
         if self._bank is None or self._input_count != len(input_v):
-            bank = ChipBank([self._circuit], self._settings.dies[:1], list(input_v), self._pins, self._settings)
+            bank = ChipBank(
+                [self._circuit], self._settings.dies[:1], list(input_v), self._pins, self._settings
+            )
             if self._bank is not None:
                 bank.take_charge_from(self._bank)
             self._bank, self._input_count = bank, len(input_v)
-        volts = self._bank.step(np.array(list(input_v.values()), np.float64).reshape(-1, 1), np.ones(1, np.bool_))
+        volts = self._bank.step(
+            np.array(list(input_v.values()), np.float64).reshape(-1, 1), np.ones(1, np.bool_)
+        )
         return dict(zip(self._pins, volts[:, 0].tolist(), strict=True))

@@ -50,7 +50,11 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    circuit: Circuit, input_pins: Sequence[int], observed_pins: Sequence[int], settings: ChipSettings, as_transistors: bool = True
+    circuit: Circuit,
+    input_pins: Sequence[int],
+    observed_pins: Sequence[int],
+    settings: ChipSettings,
+    as_transistors: bool = True,
 ) -> tuple[Plan, Indices]:
     """Return the plan, and which of the chip's nodes each of its nodes is."""
     circuit, live = live_part(circuit, observed_pins, as_transistors)

@@ -5,7 +5,15 @@ from evotick_runtime.lanes import Lanes, larger, magnitude, smaller, sqrt, where
 
 
 @inlined
-def channel(polarity: float, threshold_v: Lanes, beta: Lanes, inverse_beta_r: Lanes, switch_ohm: float, source_v: Lanes, drain_v: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def channel(
+    polarity: float,
+    threshold_v: Lanes,
+    beta: Lanes,
+    inverse_beta_r: Lanes,
+    switch_ohm: float,
+    source_v: Lanes,
+    drain_v: Lanes,
+) -> tuple[Lanes, Lanes, Lanes]:
     """Return the current from source to drain, and its slopes against their voltages.
 
     Both voltages are measured from the gate. The drops across the two switches cancel in the

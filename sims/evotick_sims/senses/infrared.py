@@ -21,7 +21,17 @@ from evotick_runtime.lanes import (
     where,
 )
 from evotick_runtime.wheeled import IR_NAMES, direction_of
-from evotick_sims.geometry import COS, LENGTH, RADIUS, REFLECTANCE, SIN, gap_cm, in_frame_of, ray_cm, turned_back
+from evotick_sims.geometry import (
+    COS,
+    LENGTH,
+    RADIUS,
+    REFLECTANCE,
+    SIN,
+    gap_cm,
+    in_frame_of,
+    ray_cm,
+    turned_back,
+)
 from evotick_sims.ir_table import IrTable
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
 from evotick_sims.robot import Robot
@@ -71,7 +81,9 @@ def _fans(robot: Robot, blocks: int) -> _Fans:
     rays = lane_rows(4, len(angles_rad))
     rays[_COS], rays[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
     gaps_cm, levels = np.array(robot.ir_curve, np.float64).T
-    ramps = np.column_stack([robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays])
+    ramps = np.column_stack(
+        [robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays]
+    )
     return _Fans(rays, ramps, float(robot.radius_cm + robot.ir_range_cm))
 
 
@@ -92,7 +104,11 @@ def _cast(world: World, fans: _Fans, state: Floats) -> bool:
             hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, reach_cm)
             nearest_cm = spread(reach_cm) if is_first else load(rays[_HIT_CM], ray)
             store(rays[_HIT_CM], ray, smaller(hit_cm, nearest_cm))
-            store(rays[_REFLECTANCE], ray, where(hit_cm < nearest_cm, reflectance, load(rays[_REFLECTANCE], ray)))
+            store(
+                rays[_REFLECTANCE],
+                ray,
+                where(hit_cm < nearest_cm, reflectance, load(rays[_REFLECTANCE], ray)),
+            )
         is_first = False
     return not is_first
 
@@ -108,7 +124,9 @@ def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, 
             for ray in range(block * rays_each, (block + sees) * rays_each):
                 hit_cm, level = load(rays[_HIT_CM], ray), spread(0.0)
                 for ramp in range(len(ramps)):
-                    level += ramps[ramp, 2] * smaller(larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
+                    level += ramps[ramp, 2] * smaller(
+                        larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0
+                    )
                 total += level * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
 
