@@ -1,12 +1,15 @@
 """Choose where genomes are scored."""
 
+from collections.abc import Sequence
+
 from evotick_evolution.benches import Bench, LocalBench
-from evotick_evolution.experiment import Experiment
+
+ChipUrls = str | Sequence[str] | None
 
 
-def open_bench(experiment: Experiment, chip_url: str | None, workers: int | None) -> Bench:
-    if chip_url is None:
-        return LocalBench(experiment, workers)
+def open_bench(chip: ChipUrls, workers: int | None) -> Bench:
+    if not chip:
+        return LocalBench(workers)
     from evotick_evolution.remote import RemoteBench
 
-    return RemoteBench(experiment, chip_url)
+    return RemoteBench([chip] if isinstance(chip, str) else chip)

@@ -1,12 +1,12 @@
 """`demo`: the whole product in one call."""
 
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from evotick.evolving import Evolved, evolve
 from evotick.live import run
+from evotick_runtime.files import unused_path
 from evotick_runtime.summary import Summary
 
 _LIVE_S = 3.0
@@ -23,6 +23,5 @@ class Demonstrated:
 
 def demo(*, out: str | Path | None = None, seed: int | None = None) -> Demonstrated:
     """Evolve an avoider from random genomes, then run it for a few seconds on the emulators."""
-    unused = (path for number in count(1) if not (path := Path("runs", f"demo-{number}")).exists())
-    evolved = evolve("avoid", out=out or next(unused), seed=seed)
+    evolved = evolve("avoid", out=out or unused_path(Path("runs", "demo")), seed=seed)
     return Demonstrated(evolved, run(evolved.champion, seconds=_LIVE_S))

@@ -7,11 +7,14 @@ from typing import Self
 import msgspec
 
 from evotick_drivers.faults import Faults, parse_faults
-from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model
-from evotick_evolution.experiment import Experiment, Seed, load_experiment
-from evotick_evolution.settings import Overrides, checked
+from evotick_drivers.robots.registry import find_model
+from evotick_evolution.experiment import Experiment, Seed
+from evotick_evolution.loading import load_experiment
+from evotick_evolution.settings import Overrides, checked, override_pairs
 from evotick_runtime.blocking import run_blocking
 from evotick_runtime.children import Child
+from evotick_runtime.errors import InputError
+from evotick_sims.trials import Trial
 
 DEFAULT_TASK = "avoid"
 DEVICES = ("robot", "chip", "camera")
@@ -24,16 +27,26 @@ class Setup(msgspec.Struct, frozen=True):
     """What to emulate. It is checked here, before a process is spent on it."""
 
     experiment: Experiment
-    seed: int
+    trial: Trial
     devices: tuple[str, ...] = DEVICES
-    model: str = DEFAULT_MODEL
     lockstep_s: float | None = None
     serial: bool = False
     faults: Faults = Faults()
 
     def __post_init__(self) -> None:
-        checked(self.seed, Seed, "seed")
-        find_model(self.model)
+        if "robot" in self.devices:
+            if self.experiment.arena is None:
+                raise InputError(f"the {self.experiment.task} task has no robot to emulate; choose another")
+            find_model(self.experiment.robot.model)
+
+
+def trial_of(experiment: Experiment, seed: int | None) -> Trial:
+    return Trial((experiment.seed if seed is None else checked(seed, Seed, "seed"),))
+
+
+def with_model(model: str | None, settings: Overrides) -> Overrides:
+    """The model goes first, so that the settings adjust its geometry."""
+    return dict(([] if model is None else [("robot.model", model)]) + override_pairs(settings))
 
 
 def as_faults(faults: AnyFaults) -> Faults:
@@ -78,7 +91,7 @@ class Emulators:
 def emulate(
     task: str | Path = DEFAULT_TASK,
     *,
-    overrides: Overrides = (),
+    settings: Overrides = (),
     seed: int | None = None,
     model: str | None = None,
     lockstep: bool = False,
@@ -89,13 +102,8 @@ def emulate(
 
     In `lockstep`, the robot takes one of the task's trial steps for each drive command.
     """
-    experiment = load_experiment(task, overrides)
-    setup = Setup(
-        experiment,
-        experiment.seed if seed is None else seed,
-        model=model or DEFAULT_MODEL,
-        lockstep_s=experiment.trial.step_s if lockstep else None,
-        serial=serial,
-        faults=as_faults(faults),
+    experiment = load_experiment(task, with_model(model, settings))
+    lockstep_s = experiment.trial.step_s if lockstep else None
+    return Emulators(
+        Setup(experiment, trial_of(experiment, seed), DEVICES, lockstep_s, serial, as_faults(faults))
     )
-    return Emulators(setup)

@@ -1,11 +1,12 @@
-"""Serve an experiment's simulated robot and chip over the real protocols. Runs as a process of its own."""
+"""Serve an experiment's simulated robot, chip and camera over the real protocols. Also runs as a process."""
 
 import asyncio
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,38 +14,69 @@ from evotick.emulation import Setup
 from evotick_drivers.faults import FaultInjector
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_evolution.staging import simulated_robot
 from evotick_runtime.children import hear, read_orders, report
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.seam import Body
+from evotick_sims.chip.model import ChipModel
+
+if TYPE_CHECKING:
+    from evotick_sims.body import SimulatedRobot
 
 _POSE_PERIOD_S = 0.02
+_JPEG_QUALITY = 85
 
 
-async def serve(setup: Setup, on_ready: Callable[[Mapping[str, str], Body | None], None]) -> None:
-    """Serve until cancelled. `on_ready` is given each device's URL, and the robot's body."""
-    injectors = {device: FaultInjector(setup.faults, f"{device} {setup.seed}") for device in setup.devices}
-    urls: dict[str, str] = {}
-    body = setup.experiment.body(setup.seed) if "robot" in injectors else None
+@asynccontextmanager
+async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "SimulatedRobot | None"]]:
+    """Yield each device's URL, and the robot's body."""
+    experiment, trial, stepped = setup.experiment, setup.trial, asyncio.Event()
+    injectors = {device: FaultInjector(setup.faults, f"{device} {trial.key[0]}") for device in setup.devices}
+    urls, body = {}, None
     async with AsyncExitStack() as stack:
         if "chip" in injectors:
-            from evotick_sims.chip.model import ChipModel
-
-            urls["chip"] = await stack.enter_async_context(
-                serve_chip(ChipModel(setup.experiment.chip), injectors["chip"])
-            )
-        if "camera" in injectors:
-            from evotick_drivers.camera.emulator import serve_camera
-            from evotick_drivers.camera.numbered import numbered_frame
-
-            urls["camera"] = await stack.enter_async_context(
-                serve_camera(numbered_frame, injectors["camera"])
-            )
-        if body is not None:
-            emulator = RobotEmulator(body, setup.model, setup.lockstep_s)
+            chip = ChipModel(experiment.chip, trial.turn(len(experiment.chip.dies)))
+            urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
+        if "robot" in injectors:
+            body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
+            emulator = RobotEmulator(body, experiment.robot.model, setup.lockstep_s)
             urls["robot"] = await stack.enter_async_context(
                 emulator.serve(injectors["robot"], serial=setup.serial)
             )
-        on_ready({device: urls[device] for device in setup.devices}, body)
+            if "camera" in injectors:
+                urls["camera"] = await stack.enter_async_context(
+                    _camera(setup, body, stepped, injectors["camera"])
+                )
+        yield {device: urls[device] for device in setup.devices}, body
+
+
+def _camera(
+    setup: Setup, body: "SimulatedRobot", stepped: asyncio.Event, injector: FaultInjector
+) -> AbstractAsyncContextManager[str]:
+    import simplejpeg
+
+    from evotick_drivers.camera.emulator import serve_camera
+    from evotick_runtime.perception.mirror import paint
+    from evotick_sims.vision.camera import Camera
+    from evotick_sims.vision.panorama import Panoramas
+
+    assert setup.experiment.arena
+    camera = setup.experiment.camera or Camera()
+    panoramas = Panoramas(setup.experiment.arena, camera, body.fleet.scene, [setup.trial])
+
+    def jpeg(_number: int) -> bytes:
+        stepped.clear()
+        frame = paint(body.view(panoramas.picture, camera.delay_s), camera.mirror)
+        return bytes(simplejpeg.encode_jpeg(frame, _JPEG_QUALITY, colorsubsampling="422"))
+
+    jpeg(0)  # Loads the kernels before anyone is waiting.
+    return serve_camera(jpeg, injector, stepped=stepped.wait if setup.lockstep_s else None)
+
+
+async def serve(setup: Setup, on_ready: Callable[[Mapping[str, str], Body | None], None]) -> None:
+    """Serve until cancelled."""
+    async with serving(setup) as (urls, body):
+        on_ready(urls, body)
         await asyncio.Event().wait()
 
 

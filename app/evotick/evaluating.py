@@ -1,7 +1,9 @@
 """`evaluate`: score a champion on fresh trials."""
 
+import csv
+import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -13,31 +15,36 @@ from evotick.benches import open_bench
 from evotick.results import Result
 from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion, load_champion
-from evotick_evolution.evolution import Evolution, Purpose, fresh_trials
 from evotick_evolution.experiment import Seed
-from evotick_runtime.files import atomic_file
 from evotick_evolution.judging import record_of, trials_passed
 from evotick_evolution.own_fitness import task_of
+from evotick_evolution.progress import Purpose, fresh_trials
+from evotick_evolution.scores import Scores
+from evotick_evolution.scoring import score, scores_of
 from evotick_evolution.settings import Overrides, checked
-from evotick_evolution.traces import TRACE_COLUMNS, traces_of
+from evotick_evolution.traces import Trace, trace_of, traces_of
 from evotick_evolution.trajectory import FitnessFunction
 from evotick_runtime.errors import InputError
+from evotick_runtime.files import atomic_file
 from evotick_sims.trials import Trial
 
 MAX_TRIALS = 1_000_000
+WIRES = ("tcp", "serial", "real-time")
 _TRACE_GROUP = 48
 
 
 @dataclass(frozen=True)
 class Evaluated(Result):
     fitness: float | None
-    """The mean, over sets of trials, of the rank-weighted score that evolution uses."""
+    """The mean, over sets of trials, of the score that evolution reports."""
     success_rate: float
     crash_rate: float
     squares: float
     trials: int
     steps: int
     """Robot-steps in all the trials together."""
+    unsettled_steps: int
+    """Those on which the chip model's currents did not balance."""
 
 
 def evaluate(
@@ -49,20 +56,36 @@ def evaluate(
     settings: Overrides = (),
     trace: str | Path | None = None,
     chip: str | None = None,
+    wire: str | None = None,
     workers: int | None = None,
 ) -> Evaluated:
-    """Score a champion on trials that no evolution uses; by default, as many as the success check has."""
+    """Score a champion on trials that no evolution uses; by default, as many as the success check has.
+
+    With `wire` ("tcp", "serial" or "real-time"), they run on the emulators, and are one set by default.
+    """
     champion = load_champion(champion, settings)
     experiment = champion.experiment
-    count = experiment.success.sets * experiment.trial.count if trials is None else trials
+    count = (1 if wire else experiment.success.sets) * experiment.trial.count if trials is None else trials
     count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
     chosen = fresh_trials(checked(seed, Seed, "seed"), Purpose.EVALUATION, 0, count)
     task = task_of(experiment, fitness)
-    with open_bench(experiment, chip, workers) as bench:
-        if trace is not None:
-            _write_trace(Path(trace), champion, bench, chosen)
-        scores = Evolution(experiment, task, bench).score(champion.genome[None], chosen)
-    record = record_of(scores, experiment.trial.count)
+    if trace is not None and Path(trace).suffix.lower() != ".csv":
+        raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {trace}")
+    if wire is None:
+        with open_bench(chip, workers) as bench:
+            _write_trace(trace, _traces(champion, bench, chosen))
+            scores = score(experiment, task, bench, champion.genome[None], chosen)
+    elif wire in WIRES:
+        from evotick.wire import play_over_wire
+
+        task.check(experiment)
+        runs = play_over_wire(champion, chosen, wire, chip)
+        _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
+        columns = zip(*(scores_of(task, run) for run in runs), strict=True)
+        scores = Scores._make(np.concatenate(column)[None] for column in columns)
+    else:
+        raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
+    record = record_of(scores, experiment.trial)
     return Evaluated(
         record.fitness if math.isfinite(record.fitness) else None,
         float(trials_passed(scores, experiment.success).mean()),
@@ -70,17 +93,23 @@ def evaluate(
         record.squares,
         count,
         int(scores.steps.sum()),
+        int(scores.unsettled_steps.sum()),
     )
 
 
-def _write_trace(path: Path, champion: Champion, bench: Bench, trials: Sequence[Trial]) -> None:
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {path}")
-    with atomic_file(path) as file:
-        file.write(",".join(["trial", *TRACE_COLUMNS]).encode() + b"\n")
-        for first in range(0, len(trials), _TRACE_GROUP):
-            group = traces_of(
-                champion.experiment, bench, champion.genome, trials[first : first + _TRACE_GROUP]
-            )
-            for number, trace in enumerate(group, first):
-                np.savetxt(file, np.insert(trace.rows, 0, number, axis=1), fmt="%.10g", delimiter=",")
+def _traces(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> Iterator[Trace]:
+    for first in range(0, len(trials), _TRACE_GROUP):
+        yield from traces_of(champion, bench, trials[first : first + _TRACE_GROUP])
+
+
+def _write_trace(path: str | Path | None, traces: Iterable[Trace]) -> None:
+    if path is None:
+        return
+    with atomic_file(Path(path)) as file:
+        for number, trace in enumerate(traces):
+            if not number:
+                csv.writer(header := io.StringIO(), lineterminator="\n").writerow(["trial", *trace.columns])
+                file.write(header.getvalue().encode())
+            rows = np.column_stack(list(trace.columns.values()))
+            line = f"{number}" + ",%.10g" * rows.shape[1] + "\n"
+            file.write((line * len(rows) % tuple(rows.ravel().tolist())).encode())

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evotick.benches import open_bench
+from evotick.benches import ChipUrls, open_bench
 from evotick.progress import progress_bar
 from evotick.report import write_report
 from evotick.results import Result
+from evotick.scenes import arena_scene
 from evotick.watching import watch_evolution
 from evotick_evolution.benches import Bench
-from evotick_evolution.checkpoint import Checkpoint
-from evotick_evolution.experiment import load_experiment
+from evotick_evolution.champion import Champion
+from evotick_evolution.checkpoint import Checkpoint, load_checkpoint
+from evotick_evolution.loading import load_experiment
 from evotick_evolution.own_fitness import task_of
 from evotick_evolution.run_folder import RunFolder
-from evotick_evolution.running import beginning, carry_on
+from evotick_evolution.running import beginning, carry_on, facing_rivals, outcome_of, rival_champion
 from evotick_evolution.settings import Overrides, override_pairs
 from evotick_evolution.traces import sample_traces
 from evotick_evolution.trajectory import FitnessFunction
@@ -33,10 +35,12 @@ class Evolved(Result):
     evaluations: int
     fitness: float | None
     """The champion's mean score over fresh sets of trials."""
+    reached: float | None
+    """The share of those trials, or of the words in them, that reached the task's goal."""
     crashes: int
     squares: float
     trials: int
-    """How many fresh trials the three figures above come from."""
+    """How many fresh trials the figures above come from."""
     champion: Path
     report: Path
 
@@ -53,7 +57,8 @@ def evolve(
     fitness: FitnessFunction | None = None,
     settings: Overrides = (),
     start_from: str | Path | None = None,
-    chip: str | None = None,
+    data: str | Path | None = None,
+    chip: ChipUrls = None,
     workers: int | None = None,
     progress: bool = True,
     dashboard: bool = False,
@@ -62,16 +67,17 @@ def evolve(
     """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes."""
     own_name = fitness and getattr(fitness, "__name__", type(fitness).__name__)
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
-    named |= {"arena": arena, "own_fitness": own_name}  # type: ignore[dict-item]
+    named |= {"arena": arena, "voice.data": data, "own_fitness": own_name}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(
         override_pairs(settings)
     )
     # The task's bar for success means nothing on another scale.
     experiment = load_experiment(task, overrides, defaults={"success": {}} if fitness else None)
     goal = task_of(experiment, fitness)
-    first = beginning(experiment, goal, Path(start_from) if start_from else None, on_chip=chip is not None)
+    earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
+    first = beginning(experiment, goal, earlier, on_chip=bool(chip))
     with ExitStack() as stack:
-        bench = stack.enter_context(open_bench(experiment, chip, workers))
+        bench = stack.enter_context(open_bench(chip, workers))
         folder = stack.enter_context(RunFolder(out))
         checkpoint = folder.resume(first)
         show = stack.enter_context(progress_bar(checkpoint, progress))
@@ -81,15 +87,18 @@ def evolve(
             show(latest)
             return publish(latest) if publish else True
 
-        outcome = carry_on(checkpoint, goal, bench, folder.save, keep_going)
+        outcome = outcome_of(carry_on(checkpoint, goal, bench, folder.save, keep_going), goal, bench)
         outcome.champion.save(folder.champion_file)
-        write_report(folder.report_file, outcome, sample_traces(experiment, bench, outcome.champion.genome))
+        if experiment.rival:
+            rival_champion(outcome.checkpoint).save(folder.rival_file)
+        write_report(folder.report_file, outcome, goal, bench)
     record, champion = outcome.record, outcome.champion
     return Evolved(
         outcome.success,
         champion.generation,
         outcome.evaluations,
         champion.fitness,
+        record.reached if goal.reached else None,
         record.crashes,
         record.squares,
         record.trials,
@@ -103,20 +112,22 @@ def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callabl
     """Yield a function that publishes a generation, and returns false once the stop button is pressed."""
     experiment, stop = resumed.experiment, threading.Event()
     paths_due_s = 0.0
-    with watch_evolution(scene=experiment.scene(), request_stop=stop.set, port=port) as watcher:
+    with watch_evolution(scene=arena_scene(experiment), request_stop=stop.set, port=port) as watcher:
 
         def publish(latest: Checkpoint) -> bool:
             nonlocal paths_due_s
-            message = latest.history[-1]._asdict()
-            if time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
+            message = latest.history[-1].row()
+            if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
                 message["paths"] = [
                     path.points_cm[::2].tolist()
-                    for path in sample_traces(experiment, bench, latest.progress.ranked[0])
+                    for path in sample_traces(
+                        Champion(facing_rivals(latest), latest.progress.ranked[0]), bench
+                    )
                 ]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)
             return not stop.is_set()
 
         for generation in resumed.history:
-            watcher.publish(generation._asdict())
+            watcher.publish(generation.row())
         yield publish

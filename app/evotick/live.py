@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from evotick.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults
+from evotick.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults, trial_of, with_model
+from evotick.rigging import Devices, seer_among
+from evotick.scenes import arena_scene, eye_scene
 from evotick.watching import observers_for
 from evotick_drivers.faults import Faults
-from evotick_drivers.fpta.controller import FptaController
-from evotick_drivers.robots.client import Robot
-from evotick_drivers.robots.registry import DEFAULT_MODEL
 from evotick_evolution.champion import Champion, load_champion
-from evotick_evolution.experiment import Experiment, load_experiment
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.loading import load_experiment
 from evotick_evolution.settings import Overrides
 from evotick_runtime.blocking import blocking
 from evotick_runtime.clocks import VirtualClock
-from evotick_runtime.combined import CombinedBody
 from evotick_runtime.errors import InputError
-from evotick_runtime.functions import ControlFunction, as_controller
+from evotick_runtime.functions import ControlFunction
 from evotick_runtime.logs import log
 from evotick_runtime.loop import run_loop
 from evotick_runtime.observers import Observer
@@ -27,9 +27,10 @@ from evotick_runtime.schedule import check_schedule
 from evotick_runtime.seam import Body, Clock, Controller
 from evotick_runtime.stopping import StopRequest
 from evotick_runtime.summary import Summary
-from evotick_runtime.wheeled import IR_CHANNELS
 
-EMULATED_CAMERA = "emulator"
+if TYPE_CHECKING:
+    from evotick.voice_control import VoiceControl
+
 CAMERA_RATE_HZ = 5.0
 
 
@@ -44,8 +45,9 @@ async def run_async(
     record: str | Path | None = None,
     dashboard: bool = False,
     port: int = 0,
+    voice: "VoiceControl | None" = None,
     task: str | Path | None = None,
-    overrides: Overrides = (),
+    settings: Overrides = (),
     seed: int | None = None,
     model: str | None = None,
     faults: AnyFaults = (),
@@ -57,26 +59,22 @@ async def run_async(
 ) -> Summary:
     """Run a champion, a `Controller` or a function until `seconds` have passed or it is interrupted.
 
-    `robot` is a URL or a `Body`. Without one the robot is emulated, as is the chip of a champion that
-    needs one; `task`, `overrides`, `seed`, `model` and `faults` set those emulators up. `camera` is a URL,
-    or "emulator". The robot is stopped before this returns or raises.
+    `robot` is a URL or a `Body`. Without one the robot is emulated, as are the chip and the camera of a
+    champion that needs them; `task`, `settings`, `seed`, `model` and `faults` set those emulators up.
+    `camera` is a URL, or "emulator". The robot is stopped before this returns or raises.
     """
     check_schedule(rate_hz, seconds)
-    brain, experiment = _load(controller, task, overrides)
+    if model is not None and robot is not None:
+        raise InputError(f"the model option is for the emulated robot; add ?model={model} to the URL instead")
+    champions, experiment = _load(controller, voice, task, with_model(model, settings))
     rate_hz = rate_hz or (min(experiment.rate_hz, CAMERA_RATE_HZ) if camera else experiment.rate_hz)
-    setup = Setup(
-        experiment,
-        experiment.seed if seed is None else seed,
-        _devices_to_emulate(brain, robot, chip, camera),
-        model or DEFAULT_MODEL,
-        lockstep_s=1 / rate_hz if isinstance(clock, VirtualClock) else None,
-        faults=as_faults(faults),
-    )
-    _refuse_idle_options(setup, model)
+    devices, trial = Devices(robot, chip, camera), trial_of(experiment, seed)
+    lockstep_s = 1 / rate_hz if isinstance(clock, VirtualClock) else None
+    setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
+    if setup.faults != Faults() and not setup.devices:
+        raise InputError("faults are injected by emulators, and this run uses none; leave the faults out")
     watchers = observers_for(record=Path(record) if record else None, dashboard=dashboard, port=port)
-    stop = stop or StopRequest()
-    emulators = Emulators(setup)
-    body = Robot(robot) if isinstance(robot, str) else robot
+    stop, emulators, seer = stop or StopRequest(), Emulators(setup), seer_among(champions)
     async with AsyncExitStack() as stack:
         if setup.devices:
             log.info("starting the emulators", devices=", ".join(setup.devices))
@@ -84,15 +82,22 @@ async def run_async(
                 await stack.enter_async_context(emulators)
         if stop.reason:
             return Summary(rate_hz, ending=stop.reason)
-        body = body or Robot(emulators.robot)
+        devices = replace(devices, **{device: getattr(emulators, device) for device in setup.devices})
+        is_all_emulated = robot is None and (devices.camera is None or "camera" in setup.devices)
+        body = devices.body(champions, trial.key[0], in_lockstep=bool(lockstep_s) and is_all_emulated)
+        brains = [devices.controller(champion, trial) for champion in champions]
+        body, brain = voice.rig(body, brains) if voice else (body, brains[0] if brains else controller)
+        assert not isinstance(brain, str | Path | Champion)
+        # Only the emulated robot is known to be in the experiment's arena.
+        scene = (arena_scene(experiment) if robot is None else {}) | {"seed": trial.key[0]}
         return await run_loop(
-            _with_camera(body, emulators.camera if camera == EMULATED_CAMERA else camera),
-            _controller_for(brain, body, emulators.chip if "chip" in setup.devices else chip),
+            body,
+            brain,
             rate_hz=rate_hz,
             seconds=seconds,
             clock=clock,
             observers=[*watchers, *observers],
-            scene=_scene(experiment, robot),
+            scene=scene | eye_scene(experiment, seer.eye_bits if seer else None),
             limits=limits,
             stop=stop,
             realtime=realtime,
@@ -104,61 +109,14 @@ run = blocking(run_async)
 
 
 def _load(
-    controller: str | Path | Champion | Controller | ControlFunction,
-    task: str | Path | None,
-    overrides: Overrides,
-) -> tuple[Champion | Controller, Experiment]:
+    controller: object, voice: "VoiceControl | None", task: str | Path | None, settings: Overrides
+) -> tuple[list[Champion], Experiment]:
+    """The champions that will drive, and the experiment whose world is emulated."""
     if not isinstance(controller, str | Path | Champion):
-        return as_controller(controller), load_experiment(task or DEFAULT_TASK, overrides)
+        if voice:
+            raise InputError("a voice switches between two champions, and not to a controller of your own")
+        return [], load_experiment(task or DEFAULT_TASK, settings)
     if task is not None:
-        raise InputError("a champion brings its own task; change its settings with `overrides` instead")
-    champion = load_champion(controller, overrides)
-    return champion, champion.experiment
-
-
-def _devices_to_emulate(
-    brain: Champion | Controller, robot: str | Body | None, chip: str | None, camera: str | None
-) -> tuple[str, ...]:
-    needs_chip = isinstance(brain, Champion) and brain.wiring is not None
-    if chip is not None and not needs_chip:
-        raise InputError("only an fpta champion runs on a chip; leave the chip's URL out")
-    if not isinstance(robot, str | Body | None):
-        raise InputError(f"the robot must be a URL or an instance of a Body, not {robot!r}")
-    if camera == EMULATED_CAMERA and robot is not None:
-        raise InputError("an emulated camera cannot see what a named robot sees; give its camera's URL")
-    wanted = {
-        "robot": robot is None,
-        "chip": needs_chip and chip is None,
-        "camera": camera == EMULATED_CAMERA,
-    }
-    return tuple(device for device, is_wanted in wanted.items() if is_wanted)
-
-
-def _refuse_idle_options(setup: Setup, model: str | None) -> None:
-    if model is not None and "robot" not in setup.devices:
-        raise InputError(f"the model option is for the emulated robot; add ?model={model} to the URL instead")
-    if setup.faults != Faults() and not setup.devices:
-        raise InputError("faults are injected by emulators, and this run uses none; leave the faults out")
-
-
-def _with_camera(body: Body, url: str | None) -> Body:
-    if url is None:
-        return body
-    from evotick_drivers.camera.client import Camera  # aiohttp is slow to import.
-
-    return CombinedBody(body, Camera(url))
-
-
-def _controller_for(brain: Champion | Controller, body: Body, chip_url: str | None) -> Controller:
-    if isinstance(brain, Controller):
-        return brain
-    if missing := {channel.name for channel in IR_CHANNELS} - {channel.name for channel in body.senses}:
-        raise InputError(f"a champion needs senses that this body lacks: {', '.join(sorted(missing))}")
-    if chip_url is not None and brain.chip_config and brain.wiring:
-        return FptaController(chip_url, brain.chip_config, brain.wiring)
-    return brain.controller()
-
-
-def _scene(experiment: Experiment, robot: str | Body | None) -> dict[str, Any]:
-    """Only the emulated robot is known to be in the experiment's arena."""
-    return experiment.scene() if robot is None else {}
+        raise InputError("a champion brings its own task; change it with `settings` instead")
+    champions = [load_champion(each, settings) for each in (controller, *([voice.other] if voice else []))]
+    return champions, (seer_among(champions) or champions[0]).experiment

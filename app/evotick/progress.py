@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -13,28 +14,38 @@ _LINE_EVERY_S = 5.0
 
 
 @contextmanager
-def progress_bar(resumed: Checkpoint, visible: bool) -> Iterator[Callable[[Checkpoint], None]]:
+def _bar(unit: str, total: int, done: int, visible: bool) -> Iterator[Callable[[int, str], None]]:
     console = Console(stderr=True, quiet=not visible)
     is_live = visible and (console.is_terminal or console.is_jupyter)
-    columns = (
-        "generation",
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
+    columns = (unit, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
     line_due_s = 0.0
     with Progress(*columns, console=console, disable=not is_live, redirect_stdout=False) as bar:
-        row = bar.add_task("", total=resumed.experiment.generations, completed=resumed.progress.generation)
+        row = bar.add_task("", total=total, completed=done)
 
-        def show(latest: Checkpoint) -> None:
+        def show(number: int, text: str) -> None:
             nonlocal line_due_s
-            last = latest.history[-1]
-            best = "none" if last.best is None else f"{last.best:.4g}"
-            text = f"{last.stage}: best {best} after {last.evaluations} evaluations"
-            bar.update(row, completed=last.generation, description=text)
+            bar.update(row, completed=number, description=text)
             if not is_live and time.monotonic() >= line_due_s:
-                console.print(f"generation {last.generation}, {text}", highlight=False)
+                console.print(f"{unit} {number}/{total} {text}", highlight=False)
                 line_due_s = time.monotonic() + _LINE_EVERY_S
 
         yield show
+
+
+@contextmanager
+def progress_bar(resumed: Checkpoint, visible: bool) -> Iterator[Callable[[Checkpoint], None]]:
+    with _bar("generation", resumed.experiment.generations, resumed.progress.generation, visible) as show:
+
+        def show_latest(latest: Checkpoint) -> None:
+            last = latest.history[-1]
+            best = "none" if last.best is None else f"{last.best:.4g}"
+            show(last.generation, f"{last.stage}: best {best} after {last.evaluations} evaluations")
+
+        yield show_latest
+
+
+@contextmanager
+def counter(unit: str, total: int, visible: bool) -> Iterator[Callable[[], None]]:
+    with _bar(unit, total, 0, visible) as show:
+        numbers = count(1)
+        yield lambda: show(next(numbers), "")

@@ -111,13 +111,21 @@ async def _play(
 def _load(controller: Controller | ControlFunction | FilePath, recording: Recording) -> Controller:
     if not isinstance(controller, str | os.PathLike):
         return as_controller(controller)
+    from evotick_evolution.adaptation.learner import LEARNING, LIFE, Learned, Learner
     from evotick_evolution.champion import load_champion
+    from evotick_evolution.experiment import Seed
+    from evotick_evolution.settings import checked
+    from evotick_sims.trials import Trial
 
-    champion = load_champion(Path(controller))
+    champion, scene = load_champion(Path(controller)), recording.info.scene
     recorded = {channel.name for channel in recording.info.senses}
-    if missing := [sense.name for sense in champion.experiment.body(0).senses if sense.name not in recorded]:
+    if missing := [name for name in champion.needs if name not in recorded]:
         raise InputError(
             f"{recording.path} lacks {', '.join(missing)}, which {controller} needs; "
             "use a recording of the same kind of robot"
         )
-    return champion.controller()
+    seed = checked(scene.get("seed", champion.experiment.seed), Seed, recording.path)
+    if not {LIFE, LEARNING} <= recorded:
+        return champion.controller(Trial((seed,)))
+    learned = checked(scene["learned"], Learned, recording.path) if scene.get("learned") else None
+    return champion.with_inputs(Learner(champion, seed, learned))

@@ -1,42 +1,73 @@
-"""A run's self-contained HTML report."""
+"""A run's report."""
 
-import html
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from string import Template
 
 import tomli_w
 
-from evotick_runtime.files import write_atomically
+from evotick.pages import write_page
+from evotick_evolution.benches import Bench
+from evotick_evolution.champion import Champion
+from evotick_evolution.coevolution import master_tournament
 from evotick_evolution.running import Outcome
-from evotick_evolution.traces import Trace
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.traces import first_view, sample_traces, weight_traces
+from evotick_runtime.perception.filters import drawing
+from evotick_runtime.wheeled import VISION_NAMES
+
+Figures = Iterator[tuple[str, str]]
 
 
-def write_report(path: Path, outcome: Outcome, traces: Sequence[Trace]) -> None:
-    from evotick.figures import fitness_figure, paths_figure
-
+def write_report(path: Path, outcome: Outcome, task: Task, bench: Bench) -> None:
     experiment, record = outcome.checkpoint.experiment, outcome.record
-    facts = {
-        "Fitness": f"{record.fitness:.4g}",
-        "Crashes": f"{record.crashes} of {record.trials}",
-        "Squares a trial": f"{record.squares:.1f}",
-        "Generations": f"{outcome.champion.generation:,}",
-        "Evaluations": f"{outcome.evaluations:,}",
-    }
+    facts: dict[str, object] = {"Fitness": record.fitness}
+    if task.reached:
+        facts["Labelled rightly" if experiment.voice else "Reached the goal"] = f"{record.reached:.1%}"
+    if experiment.arena:
+        facts |= {"Touched a wall": f"{record.crashes} of {record.trials}", "Squares a trial": record.squares}
+    facts |= {"Generations": f"{outcome.champion.generation:,}", "Evaluations": f"{outcome.evaluations:,}"}
     settings = experiment.table()
-    verdict = (
-        "solved" if outcome.success else "finished" if experiment.success.fitness is None else "not solved"
+    verdict = "solved" if outcome.success else "not solved" if experiment.success.is_set else "finished"
+    subtitle = (
+        f"{settings['controller']['kind']} controller, {settings['search']['name']} search, "
+        f"seed {experiment.seed}. The champion's figures are from {record.trials} fresh trials."
     )
-    texts = {
-        "title": f"{experiment.own_fitness or experiment.task}: {verdict}",
-        "subtitle": f"{settings['controller']['kind']} controller, {settings['search']['name']} search, "
-        f"seed {experiment.seed}. The champion's figures are from {record.trials} fresh trials.",
-        "settings": tomli_w.dumps(settings),
-    }
-    page = Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
-        {name: html.escape(text) for name, text in texts.items()},
-        facts="".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in facts.items()),
-        curve=fitness_figure(outcome.checkpoint.history, experiment.success.fitness),
-        paths=paths_figure(experiment.arena, traces),
-    )
-    write_atomically(path, page.encode())
+    if experiment.voice and not experiment.voice.data:
+        subtitle += " The words are synthetic, and much easier than speech."
+    figures = dict([*_run_figures(outcome, task, bench), *_champion_figures(outcome.champion, bench)])
+    title = f"{experiment.own_fitness or experiment.task}: {verdict}"
+    write_page(path, title, subtitle, facts, figures, tomli_w.dumps(settings))
+
+
+def _run_figures(outcome: Outcome, task: Task, bench: Bench) -> Figures:
+    from evotick.figures.generations import curves_figure, tournament_figure
+
+    experiment, history = outcome.checkpoint.experiment, outcome.checkpoint.history
+    columns = ["best", "mean", *(["rival_best", "rival_mean"] if experiment.rival else [])]
+    yield "Fitness by generation", curves_figure(history, columns, "fitness", experiment.success.fitness)
+    if rules := [name for name in history[-1].traits if name.startswith("rule_")]:
+        yield "Learning rules of the motor neurons", curves_figure(history, rules, "share of the population")
+    if experiment.rival:
+        scores = master_tournament(experiment, task, bench, outcome.checkpoint.progress)
+        yield "Master tournament", tournament_figure(*scores)
+
+
+def _champion_figures(champion: Champion, bench: Bench) -> Figures:
+    from evotick.figures.behaviour import filters_figure, paths_figure, signals_figure
+
+    arena, traces = champion.experiment.arena, sample_traces(champion, bench)
+    first = traces[0].columns
+    if arena is None:
+        volts = {"wanted": first["wanted_v"], "output": first["output_v"]}
+        yield "The champion's answers", signals_figure(first["t_s"], volts, "volts")
+        return
+    yield "The champion's paths", paths_figure(arena, traces)
+    if champion.eye_bits is not None:
+        yield (
+            "Its filters on its first view",
+            filters_figure(first_view(champion), drawing(champion.eye_bits)),
+        )
+        outputs = {name: first[name] for name in VISION_NAMES if name in first}
+        yield "Their outputs in one trial", signals_figure(first["t_s"], outputs, "output")
+    if weights := weight_traces(champion, traces[0]):
+        yield "Weights into the motor neurons in one life", signals_figure(first["t_s"], weights, "weight")

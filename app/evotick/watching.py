@@ -11,7 +11,13 @@ if TYPE_CHECKING:
     from evotick_runtime.telemetry.server import TelemetryServer
 
 
-def observers_for(*, record: Path | None = None, dashboard: bool = False, port: int = 0) -> list[Observer]:
+def observers_for(
+    *,
+    record: Path | None = None,
+    dashboard: bool = False,
+    port: int = 0,
+    on_change: Callable[[str], None] | None = None,
+) -> list[Observer]:
     """Nothing is opened until the run starts them. The dashboard then prints its addresses on stderr."""
     observers: list[Observer] = []
     if record is not None:
@@ -21,7 +27,7 @@ def observers_for(*, record: Path | None = None, dashboard: bool = False, port: 
     if dashboard:
         from evotick.dashboard import dashboard_observer
 
-        observers.append(dashboard_observer(port))
+        observers.append(dashboard_observer(port, on_change=on_change))
     return observers
 
 

@@ -76,10 +76,13 @@ class Champion:
     def on_chip(self, trial: Trial | None = None) -> tuple[bytes, Wiring] | None:
         return self.experiment.controller.on_chip(self.brain, trial or Trial((0,)))
 
-    def save(self, path: str | Path) -> None:
+    def encoded(self) -> bytes:
         genome = self.experiment.genotype.stored(self.genome)
         stored = _Stored(VERSION, self.fitness, self.generation, genome, self.experiment.table())
-        write_atomically(Path(path), msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
+        return msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.encoded())
 
 
 def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> Champion:

@@ -60,7 +60,7 @@ def restored_experiment(table: Table, source: object) -> Experiment:
     return experiment
 
 
-def changed(experiment: Experiment, overrides: Overrides) -> Experiment:
+def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:
     pairs = override_pairs(overrides)
     if not pairs:
         return experiment
@@ -68,8 +68,7 @@ def changed(experiment: Experiment, overrides: Overrides) -> Experiment:
     for key, value in pairs:
         if key in ("task", "version"):
             raise InputError(f"`{key}` cannot be overridden; name the task or its file instead")
-        base = {name: setting for name, setting in table.items() if not name == key == "arena"}
-        table = _combined(base, nested(key, value), Path())
+        table = _combined(table, nested(key, value), folder)
     return checked(table, Experiment, "setting")
 
 
@@ -127,7 +126,9 @@ def _choose_robot(base: Table, changes: Table, folder: Path) -> None:
     if not isinstance(robot, dict):
         return
     model = robot.get("model")
-    if isinstance(model, str) and model in PRESETS and model != base.get("robot", {}).get("model"):
+    if isinstance(model, str) and model not in PRESETS:
+        raise InputError(f"unknown robot model {model!r}; choose from {', '.join(PRESETS)}")
+    if isinstance(model, str) and model != base.get("robot", {}).get("model"):
         base["robot"] = read_toml(PRESETS[model])
     if "ir_angles_deg" in robot and "ir_names" not in robot:
         robot = robot | {"ir_names": []}

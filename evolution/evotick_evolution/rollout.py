@@ -1,6 +1,7 @@
 """The batch loop: sense, act and move, for every genome on every trial at once."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.staging import fleet_for, stage_of
 from evotick_evolution.trajectory import Trajectory
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.pooling import Pooling
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
@@ -31,7 +32,17 @@ class Log:
         self.ir = None if inputs_hold_ir else np.zeros((steps, len(IR_NAMES), robots))
         self.commands = np.zeros((steps, len(WHEEL_NAMES), robots))
 
-    def trajectory(self, steps_taken: Floats, step_s: float) -> Trajectory:
+    def first(self, steps: int) -> "Log":
+        part = copy(self)
+        part.states, part.inputs, part.commands = (
+            self.states[: steps + 1],
+            self.inputs[:steps],
+            self.commands[:steps],
+        )
+        part.ir = None if self.ir is None else self.ir[:steps]
+        return part
+
+    def trajectory(self, steps_taken: Floats | Indices, step_s: float) -> Trajectory:
         experiment, before, after = self._experiment, self.states[:-1], self.states[1:]
         running = np.arange(len(before))[:, None] < steps_taken
         ir = self.inputs[:, : len(IR_NAMES)] if self.ir is None else self.ir

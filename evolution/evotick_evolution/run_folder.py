@@ -11,39 +11,47 @@ import tomli_w
 from evotick_evolution.champion import FILE_NAME as CHAMPION_NAME
 from evotick_evolution.checkpoint import Checkpoint, load_checkpoint, packed
 from evotick_evolution.progress import Generation
-from evotick_runtime.files import write_atomically, write_table
 from evotick_evolution.settings import flattened
 from evotick_runtime.errors import InputError
+from evotick_runtime.files import visible_entries, write_atomically, write_table
+
+CHECKPOINT_NAME = "checkpoint.msgpack"
 
 
-class RunFolder:
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
-        self.experiment_file = self.path / "experiment.toml"
-        self.checkpoint_file = self.path / "checkpoint.msgpack"
-        self.generations_file = self.path / "generations.csv"
-        self.champion_file = self.path / CHAMPION_NAME
-        self.rival_file = self.path / "rival.json"
-        self.report_file = self.path / "report.html"
+class LockedFolder:
+    """Empty, or holding the file that marks it as ours; and written by one process at a time."""
+
+    def __init__(self, path: str | Path, marker: str) -> None:
+        self.path, self._marker = Path(path).expanduser(), marker
         self._lock = filelock.FileLock(self.path / ".lock", blocking=False)
 
     def __enter__(self) -> Self:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            in_use = any(not entry.name.startswith(".") for entry in self.path.iterdir())
-            if in_use and not self.checkpoint_file.exists():
-                raise InputError(f"{self.path} is not empty and holds no run to resume; choose a new folder")
+            if visible_entries(self.path) and not (self.path / self._marker).exists():
+                raise InputError(f"{self.path} is not empty and holds nothing to resume; choose a new folder")
             self._lock.acquire()
         except filelock.Timeout:
             raise InputError(
                 f"another evolution is writing to {self.path}; wait, or choose a new folder"
             ) from None
         except OSError as error:
-            raise InputError(f"cannot use {self.path} as a run folder: {error.strerror}") from None
+            raise InputError(f"cannot use {self.path} as a folder for results: {error.strerror}") from None
         return self
 
     def __exit__(self, *_error: object) -> None:
         self._lock.release()
+
+
+class RunFolder(LockedFolder):
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path, CHECKPOINT_NAME)
+        self.experiment_file = self.path / "experiment.toml"
+        self.checkpoint_file = self.path / CHECKPOINT_NAME
+        self.generations_file = self.path / "generations.csv"
+        self.champion_file = self.path / CHAMPION_NAME
+        self.rival_file = self.path / "rival.json"
+        self.report_file = self.path / "report.html"
 
     def resume(self, beginning: Checkpoint) -> Checkpoint:
         """Return the stored run if it had this beginning, or `beginning` if the folder is new."""

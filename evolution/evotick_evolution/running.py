@@ -40,15 +40,18 @@ def beginning(
     experiment: Experiment, task: Task, earlier: Checkpoint | None = None, on_chip: bool = False
 ) -> Checkpoint:
     """A run before its first generation. Whatever is wrong with it is raised here."""
-    experiment = task.prepare(experiment)
-    progress, origin = Progress(), _RANDOM_ORIGIN
-    if earlier is not None:
-        progress = _inherited(experiment, earlier)
-        assert progress.ranked is not None
-        origin = f"population {hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]}"
-    origin += " on a remote chip" if on_chip else ""
-    sample = sample_scores(experiment, task) if experiment.own_fitness else []
-    return Checkpoint(experiment, origin, progress, [], sample)
+    first = begun(task.prepare(experiment), earlier)
+    sample = sample_scores(first.experiment, task) if experiment.own_fitness else []
+    return replace(first, origin=first.origin + " on a remote chip" * on_chip, fitness_sample=sample)
+
+
+def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
+    if earlier is None:
+        return Checkpoint(prepared, _RANDOM_ORIGIN, Progress(), [], [])
+    progress = _inherited(prepared, earlier)
+    assert progress.ranked is not None
+    origin = f"population {hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]}"
+    return Checkpoint(prepared, origin, progress, [], [])
 
 
 def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
@@ -106,9 +109,20 @@ def is_over(checkpoint: Checkpoint) -> bool:
     return solved or progress.generation >= experiment.generations
 
 
+def facing_rivals(checkpoint: Checkpoint) -> Experiment:
+    experiment = checkpoint.experiment
+    return sides(experiment, checkpoint.progress)[0] if experiment.rival else experiment
+
+
+def rival_champion(checkpoint: Checkpoint) -> Champion:
+    progress = checkpoint.progress
+    return Champion(
+        sides(checkpoint.experiment, progress)[1], progress.hall[-1][1], None, progress.generation
+    )
+
+
 def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:
-    experiment, progress = checkpoint.experiment, checkpoint.progress
-    experiment = sides(experiment, progress)[0] if experiment.rival else experiment
+    experiment, progress = facing_rivals(checkpoint), checkpoint.progress
     genome, record, evaluations = progress.champion, progress.record, progress.evaluations
     success = genome is not None
     if genome is None or record is None:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect
 
-from evotick_runtime.files import read_text
 from evotick_runtime.errors import InputError
+from evotick_runtime.files import read_text
 
 MAX_FILE_BYTES = 2 * 2**20
 MAX_KEY_PARTS = 16

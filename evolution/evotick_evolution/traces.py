@@ -10,14 +10,18 @@ from evotick_evolution.benches import Bench, Columns
 from evotick_evolution.champion import Champion
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.kinds.hebbian import Plastic
 from evotick_evolution.progress import Purpose, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
+from evotick_evolution.trajectory import Performance
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.perception.retina import Image
 from evotick_sims.trials import Trial
 
-_SAMPLE_TRIALS = 6
+_SAMPLE_TRIALS = fresh_trials(0, Purpose.EVALUATION, 0, 6)
+"""A few to draw: the first that `evaluate` runs by default."""
 
 
 class Trace(NamedTuple):
@@ -45,9 +49,41 @@ def traces_of(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> list
     ]
 
 
+def trace_of(run: Performance, step_s: float) -> Trace:
+    """The first robot's."""
+    count = int(run.running[:, 0].sum())
+    columns = {name: values[:count, 0] for name, values in run.table().items()}
+    return Trace({"t_s": np.arange(count) * step_s} | columns, bool(run.crashed[0]))
+
+
 def sample_traces(champion: Champion, bench: Bench) -> list[Trace]:
-    """A few trials to draw: the first that `evaluate` runs by default."""
-    return traces_of(champion, bench, fresh_trials(0, Purpose.EVALUATION, 0, _SAMPLE_TRIALS))
+    return traces_of(champion, bench, _SAMPLE_TRIALS)
+
+
+def first_view(champion: Champion) -> Image:
+    """The panorama at the start of the first sample."""
+    from evotick_evolution.staging import lone_fleet
+    from evotick_sims.vision.panorama import Panoramas
+
+    experiment = champion.experiment
+    assert experiment.arena and experiment.camera
+    fleet = lone_fleet(experiment, _SAMPLE_TRIALS[0])(experiment.trial.step_s)
+    return Panoramas(experiment.arena, experiment.camera, fleet.scene, _SAMPLE_TRIALS[:1]).picture(
+        fleet.state
+    )
+
+
+def weight_traces(champion: Champion, first_sample: Trace) -> dict[str, Floats]:
+    """How the synapses into the motor neurons change in that life; nothing unless they are plastic."""
+    kind, step_s = champion.experiment.controller, float(champion.experiment.trial.step_s)
+    if not isinstance(kind, Plastic):
+        return {}
+    network, history = champion.batch(_SAMPLE_TRIALS[0]), []
+    for inputs in np.column_stack([first_sample.columns[name] for name in kind.inputs]):
+        network.act(inputs[:, None], step_s, np.ones(1, np.bool_))
+        history.append(network.inspect())
+    names = list(history[0])[-len(kind.outputs) * kind.neurons() :]
+    return {name: np.array([weights[name] for weights in history]) for name in names}
 
 
 def _tabulate(

@@ -18,13 +18,17 @@ _IDLE_EXIT_S = 10
 """Also how long a worker outlives a parent that was killed."""
 
 
+def worker_count(asked: int | None) -> int:
+    if asked is not None and not 1 <= asked <= MAX_WORKERS:
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {asked}")
+    return asked or int(loky.cpu_count())
+
+
 class Workers:
     """loky rather than multiprocessing: it can send a notebook's functions and needs no `__main__` guard."""
 
     def __init__(self, count: int | None = None) -> None:
-        if count is not None and not 1 <= count <= MAX_WORKERS:
-            raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
-        self._count: int = count or loky.cpu_count()
+        self._count = worker_count(count)
         self._processes: dict[Any, Future[Any]] = {}
         self._couriers = ThreadPoolExecutor(self._count, "evotick-courier")
 

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -96,3 +96,18 @@ def create_new(path: Path) -> BinaryIO:
         raise InputError(
             f"cannot create {path}: {error.strerror}. Choose a folder you can write to"
         ) from None
+
+
+def unused_path(stem: Path) -> Path:
+    return next(path for number in count(1) if not (path := Path(f"{stem}-{number}")).exists())
+
+
+def new_folder(path: Path) -> Path:
+    """An output folder with nothing in it to overwrite."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create the folder {path}: {error.strerror}") from None
+    if visible_entries(path):
+        raise InputError(f"{path} is not empty; choose a new folder")
+    return path

@@ -2,8 +2,10 @@
 
 import hashlib
 import importlib.util
+import multiprocessing
 import os
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +28,24 @@ def _source_digest(module_name: str) -> str:
     source = Path(spec.origin).read_bytes()
     imported = "".join(_source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
     return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says why a first run is slow. Loading from the cache raises no such event."""
+
+    has_spoken = False
+
+    def on_start(self, happening: Any) -> None:
+        if not self.has_spoken and happening.data["dispatcher"].py_func.__module__.startswith("evotick"):
+            self.has_spoken = True
+            if multiprocessing.parent_process() is None:
+                print("compiling for this machine, which happens only once...", file=sys.stderr, flush=True)
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -109,6 +109,16 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def contains(self, point: Point) -> bool:
         return 0 <= point[0] <= self.width_cm and 0 <= point[1] <= self.height_cm
 
+    def is_buried(self, patch: Patch) -> bool:
+        """Whether its centre is inside a wall or a cylinder."""
+        centre = complex(*patch.centre_cm)
+        for capsule in self.capsules():
+            start, along = complex(*capsule[:2]), complex(*capsule[2:4]) - complex(*capsule[:2])
+            share = min(max(((centre - start) / along).real, 0), 1) if along else 0
+            if abs(centre - start - share * along) < capsule.radius_cm:
+                return True
+        return False
+
     def patches(self) -> dict[str, Patch]:
         named = {"target": self.target, "lamp": self.lamp, "switch": self.switch}
         return {name: patch for name, patch in named.items() if patch is not None}

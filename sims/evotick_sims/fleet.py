@@ -1,13 +1,13 @@
 """A batch of simulated robots that share an arena but never meet."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.wheeled import LIGHT_NAMES, PIXEL_NAMES
 from evotick_sims import motion
 from evotick_sims.arena import Arena
@@ -66,12 +66,25 @@ class Fleet:
 
         if rivals is not None:
             self.see_rivals(rivals)
-        layers = [self._world._replace(obstacles=layer) for layer in self._world.obstacles[: len(trials)]]
-        poses = [
-            start_pose(stage.arena, layers[index % len(layers)], robot.radius_cm, trial)
-            for index, trial in enumerate(trials)
-        ]
-        self.place(np.tile(np.transpose(poses), copies))
+        self._stage = stage
+        self.place(np.tile(self._starts(range(len(trials)), trials), copies))
+
+    def _starts(self, robots: Iterable[int], trials: Sequence[Trial]) -> Floats:
+        layers, stage = self._world.obstacles, self._stage
+        worlds = (self._world._replace(obstacles=layers[robot % len(layers)]) for robot in robots)
+        pairs = zip(worlds, trials, strict=True)
+        return np.transpose(
+            [start_pose(stage.arena, world, stage.robot.radius_cm, trial) for world, trial in pairs]
+        )
+
+    def restart(self, robots: Indices, trials: Sequence[Trial]) -> None:
+        """Give some robots a new start among the same obstacles, and leave the others as they are."""
+        fresh = np.zeros((len(self.state), len(robots)))
+        motion.place(fresh, self._starts(robots.tolist(), trials))
+        self.state[:, robots], self.active[robots] = fresh, True
+        for link in self._links:
+            link.refill(robots)
+        self._readings[self._dead_rows] = 0.0
 
     def place(self, poses: Floats) -> None:
         """Set every robot down at rest. The rows are x, y and heading."""
@@ -116,6 +129,10 @@ class _Link:
         self._sense, self._arrived = sense, arrived
         self._queue = np.zeros((steps_in(sense.delay_s, step_s) + 1, *arrived.shape))
         self.steps = 0
+
+    def refill(self, robots: Indices) -> None:
+        self._sense.read(now := np.zeros_like(self._arrived))
+        self._queue[..., robots] = self._arrived[:, robots] = now[:, robots]
 
     def read(self) -> None:
         slots = len(self._queue)

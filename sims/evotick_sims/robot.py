@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES
 from evotick_sims.ir_table import IrTable
 
@@ -20,6 +21,7 @@ CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
 SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
 
 PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("robots").glob("*.toml"))}
+PRESETS |= plugins("robots")
 
 
 class Robot(Struct, frozen=True, forbid_unknown_fields=True):

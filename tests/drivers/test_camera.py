@@ -7,11 +7,11 @@ import pytest
 
 from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
-from evotick_drivers.camera.numbered import frame_number, numbered_frame
 from evotick_drivers.faults import FaultInjector, Faults
 from evotick_runtime.combined import CombinedBody
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.loop import run_loop
+from numbered_frames import frame_number, numbered_frame
 from rigs import FORWARD, REST, Collector, Wheels, eventually, forward, port_of, refusing_port, started
 
 

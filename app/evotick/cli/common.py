@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,19 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as robot.delay_s=0.6."),
 ]
+ChampionFile = Annotated[Path, typer.Argument(metavar="CHAMPION", help="A champion.json, or its run folder.")]
+RobotUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="tcp://host:port or serial:///dev/..., with ?model= unless a K-Junior."),
+]
+ChipUrl = Annotated[str | None, typer.Option(metavar="URL", help="tcp://host:port of a transistor array.")]
+CameraUrl = Annotated[str | None, typer.Option(metavar="URL", help="http://... of an MJPEG stream.")]
+Model = Annotated[str | None, typer.Option(help="kjunior, khepera, koala or epuck, where no URL says which.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes to use. [default: one for each core]")
+]
+Dashboard = Annotated[bool, typer.Option("--dashboard", help="Watch in a browser.")]
+Port = Annotated[int, typer.Option(metavar="N", help="The dashboard's port; 0 takes any free one.")]
 
 
 def show(result: Mapping[str, Any], text: str, as_json: bool) -> None:

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from evotick.cli.common import AsJson, Overrides, app, show
+from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Dashboard, Overrides, Port, Workers, app, show
 
 if TYPE_CHECKING:
     from evotick.evolving import Evolved
 
-Chip = Annotated[str | None, Option(metavar="URL", help="Use the chip at tcp://host:port, not the model.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Processes to use. [default: one for each core]")]
 Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same run. [default: 1]")]
 
 
@@ -35,23 +33,33 @@ def demo(
 @app.command()
 def evolve(
     task: Annotated[
-        str, Argument(metavar="TASK|FILE.toml", help="A task, such as avoid, or an experiment file.")
+        str,
+        Argument(
+            metavar="TASK|FILE.toml",
+            help="avoid, homing, maze, light-switch, predator-prey, voice, or a file.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     seed: Seed = None,
     generations: Annotated[int | None, Option(metavar="N", help="Give up after this many.")] = None,
     controller: Annotated[
-        str | None, Option(metavar="KIND", help="fpta (the default), mlp or ctrnn.")
+        str | None,
+        Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, fixed, routing, threshold, linear or dyna."),
     ] = None,
     search: Annotated[
         str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")
     ] = None,
     start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
-    chip: Chip = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="For voice: a folder of recordings for each word.")
+    ] = None,
+    chip: Annotated[
+        list[str] | None, Option(metavar="URL", help="Evolve on this chip. Repeat it to share the work.")
+    ] = None,
     workers: Workers = None,
     overrides: Overrides = None,
-    dashboard: Annotated[bool, Option("--dashboard", help="Watch in a browser.")] = False,
-    port: Annotated[int, Option(metavar="N", help="The dashboard's port; 0 picks a free one.")] = 0,
+    dashboard: Dashboard = False,
+    port: Port = 0,
     as_json: AsJson = False,
 ) -> None:
     """Evolve a controller. The same command on the same folder resumes."""
@@ -66,6 +74,7 @@ def evolve(
         search=search,
         settings=overrides or (),
         start_from=start_from,
+        data=data,
         chip=chip,
         workers=workers,
         dashboard=dashboard,
@@ -76,12 +85,16 @@ def evolve(
 
 @app.command()
 def evaluate(
-    champion: Annotated[Path, Argument(help="A champion.json, or its run folder.")],
+    champion: ChampionFile,
     trials: Annotated[int | None, Option(metavar="N", help="[default: as many as the success check]")] = None,
     seed: Annotated[int, Option(metavar="N", help="Picks the trials.")] = 0,
     overrides: Overrides = None,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every step of every trial.")] = None,
-    chip: Chip = None,
+    chip: ChipUrl = None,
+    wire: Annotated[
+        str | None,
+        Option(metavar="HOW", help="Go through the drivers: tcp or serial in lockstep, or real-time."),
+    ] = None,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
@@ -89,7 +102,14 @@ def evaluate(
     from evotick.evaluating import evaluate
 
     result = evaluate(
-        champion, trials=trials, seed=seed, settings=overrides or (), trace=trace, chip=chip, workers=workers
+        champion,
+        trials=trials,
+        seed=seed,
+        settings=overrides or (),
+        trace=trace,
+        chip=chip,
+        wire=wire,
+        workers=workers,
     )
     text = (
         f"Fitness {_number(result.fitness)} over {result.trials} trials: {result.success_rate:.1%} succeeded, "
@@ -107,7 +127,11 @@ def _evolved_text(result: "Evolved", *more: str) -> str:
         f"{'Solved' if result.success else 'Not solved'} after {result.generations} generations "
         f"and {result.evaluations} evaluations.",
         f"On {result.trials} fresh trials the champion scored {_number(result.fitness)} "
-        f"and crashed in {result.crashes}.",
+        + (
+            f"and crashed in {result.crashes}."
+            if result.reached is None
+            else f"and met {result.reached:.0%} of its goal."
+        ),
         *more,
         f"Champion: {result.champion}",
         f"Report:   {result.report.resolve()}",

@@ -1,4 +1,4 @@
-"""`evotick run`, `evotick emulate` and `evotick check`."""
+"""`run`, `adapt`, `emulate` and `check`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,20 +7,30 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evotick.cli.common import AsJson, Overrides, app, show
-from evotick_runtime.errors import DeviceError
+from evotick.cli.common import (
+    AsJson,
+    CameraUrl,
+    ChampionFile,
+    ChipUrl,
+    Dashboard,
+    Model,
+    Overrides,
+    Port,
+    RobotUrl,
+    app,
+    show,
+)
+from evotick_runtime.errors import DeviceError, InputError
 
 if TYPE_CHECKING:
     from evotick_runtime.stopping import StopRequest
 
-RobotUrl = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="tcp://host:port or serial:///dev/..., with ?model= unless a K-Junior."),
+Rate = Annotated[
+    float | None, typer.Option(metavar="HZ", help="Ticks a second; 10 by default, or 5 with a camera.")
 ]
-ChipUrl = Annotated[str | None, typer.Option(metavar="URL", help="tcp://host:port of a transistor array.")]
-CameraUrl = Annotated[str | None, typer.Option(metavar="URL", help="http://... of an MJPEG stream.")]
+Seconds = Annotated[float | None, typer.Option(metavar="S", help="Without this, it runs until Ctrl-C.")]
+Record = Annotated[Path | None, typer.Option(metavar="FILE.mcap", help="Record every tick.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds the emulators' start, noise and faults.")]
-Model = Annotated[str | None, typer.Option(help="The robot to emulate: kjunior, khepera, koala or epuck.")]
 Faults = Annotated[
     list[str] | None,
     typer.Option(
@@ -34,19 +44,25 @@ Faults = Annotated[
 
 @app.command()
 def run(
-    champion: Annotated[Path, typer.Argument(metavar="CHAMPION", help="A champion.json, or its run folder.")],
+    champion: ChampionFile,
     robot: RobotUrl = None,
     chip: ChipUrl = None,
     camera: CameraUrl = None,
-    rate: Annotated[
-        float | None, typer.Option(metavar="HZ", help="Ticks a second; 10 by default, or 5 with a camera.")
+    rate: Rate = None,
+    seconds: Seconds = None,
+    record: Record = None,
+    dashboard: Dashboard = False,
+    port: Port = 0,
+    listen: Annotated[
+        Path | None, typer.Option(metavar="CHAMPION", help="A voice champion that picks who drives.")
     ] = None,
-    seconds: Annotated[
-        float | None, typer.Option(metavar="S", help="Without this, it runs until Ctrl-C.")
+    other: Annotated[
+        Path | None, typer.Option(metavar="CHAMPION", help="Who drives after its second word.")
     ] = None,
-    record: Annotated[Path | None, typer.Option(metavar="FILE.mcap", help="Record every tick.")] = None,
-    dashboard: Annotated[bool, typer.Option("--dashboard", help="Watch in a browser.")] = False,
-    port: Annotated[int, typer.Option(help="The dashboard's port; 0 takes any free one.")] = 0,
+    sound: Annotated[
+        str | None, typer.Option(metavar="FILE|-", help="What it hears; - is 16-bit mono PCM on stdin.")
+    ] = None,
+    sound_rate: Annotated[int, typer.Option(metavar="HZ", help="The sample rate on stdin.")] = 16_000,
     realtime: Annotated[bool, typer.Option("--realtime", help="Tick at real-time priority (Linux).")] = False,
     model: Model = None,
     seed: Seed = None,
@@ -58,6 +74,13 @@ def run(
     with _until_signalled() as stop:
         from evotick import live
 
+        voice = None
+        if listen and other and sound:
+            from evotick.voice_control import VoiceControl
+
+            voice = VoiceControl(listen, other, sound, sound_rate)
+        elif listen or other or sound:
+            raise InputError("voice control takes --listen, --other and --sound together")
         summary = live.run(
             champion,
             robot=robot,
@@ -68,16 +91,68 @@ def run(
             record=record,
             dashboard=dashboard,
             port=port,
+            voice=voice,
             realtime=realtime,
             model=model,
             seed=seed,
             faults=faults or (),
-            overrides=overrides or (),
+            settings=overrides or (),
             stop=stop,
         )
     show(summary.to_dict(), str(summary), as_json)
-    if summary.fault:
-        raise DeviceError(f"the run ended in a fault: {summary.fault}")
+    _raise_fault(summary.fault)
+
+
+@app.command()
+def adapt(
+    champion: ChampionFile,
+    schedule: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="What changes, and when.")
+    ] = None,
+    state: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="Save the weights here, and continue from them.")
+    ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Do not wait for real time. One trial's length by default.")
+    ] = False,
+    robot: RobotUrl = None,
+    camera: CameraUrl = None,
+    rate: Rate = None,
+    seconds: Seconds = None,
+    record: Record = None,
+    dashboard: Dashboard = False,
+    port: Port = 0,
+    seed: Seed = None,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a champion while it learns and its world changes, and score it."""
+    with _until_signalled() as stop:
+        from evotick import adapting
+
+        result = adapting.adapt(
+            champion,
+            robot=robot,
+            camera=camera,
+            schedule=schedule,
+            state=state,
+            fast=fast,
+            rate_hz=rate,
+            seconds=seconds,
+            record=record,
+            dashboard=dashboard,
+            port=port,
+            seed=seed,
+            settings=overrides or (),
+            stop=stop,
+        )
+    show(result.to_dict(), str(result), as_json)
+    _raise_fault(result.run.fault)
+
+
+def _raise_fault(fault: str | None) -> None:
+    if fault:
+        raise DeviceError(f"the run ended in a fault: {fault}")
 
 
 @app.command()
@@ -104,7 +179,7 @@ def emulate(
 
         emulators = emulation.emulate(
             task,
-            overrides=overrides or (),
+            settings=overrides or (),
             seed=seed,
             model=model,
             lockstep=lockstep,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evotick.cli.common import AsJson, app, show
+from evotick.cli.common import AsJson, Port, app, show
 
 
 @app.command()
@@ -18,7 +18,7 @@ def replay(
     csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each tick.")] = None,
     dashboard: Annotated[bool, typer.Option("--dashboard", help="Play it in a browser.")] = False,
     speed: Annotated[float, typer.Option(help="How many times faster the dashboard plays.")] = 1.0,
-    port: Annotated[int, typer.Option(help="The dashboard's port; 0 takes any free one.")] = 0,
+    port: Port = 0,
     as_json: AsJson = False,
 ) -> None:
     """Play back a recording, export it, or re-run a controller on it."""

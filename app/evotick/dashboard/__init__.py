@@ -6,14 +6,14 @@ from importlib.resources import files
 from evotick_runtime.telemetry.gate import Page
 from evotick_runtime.telemetry.observer import Telemetry
 from evotick_runtime.telemetry.schema import Mode
-from evotick_runtime.telemetry.server import TelemetryServer
+from evotick_runtime.telemetry.server import OnChange, TelemetryServer
 
 # `mimetypes` asks the Windows registry, which can call a script plain text, and browsers then refuse it.
 _CONTENT_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def dashboard_observer(port: int = 0, mode: Mode = "run") -> Telemetry:
-    return Telemetry(port=port, pages=load_pages(), mode=mode, on_listening=announce)
+def dashboard_observer(port: int = 0, mode: Mode = "run", on_change: OnChange | None = None) -> Telemetry:
+    return Telemetry(port=port, pages=load_pages(), mode=mode, on_listening=announce, on_change=on_change)
 
 
 def load_pages() -> dict[str, Page]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import aiohttp
 import numpy as np
@@ -15,10 +15,9 @@ from evotick_drivers.backoff import Backoff
 from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
-from evotick_runtime.seam import Body, Channel, Clock, Command, Reading
+from evotick_runtime.seam import FRAME_CHANNEL, Body, Channel, Clock, Command, Reading
 from evotick_runtime.stopping import cancel_all
 
-CHANNEL = "camera_frame"
 MAX_PIXELS = 4096 * 4096
 FIRST_FRAME_S = 5.0
 _FIRST_RETRIES_S = 0.3
@@ -46,9 +45,10 @@ class Camera(Body):
         self._name = f"the camera at {self._url.with_user(None)}"
         self._silence_s = silence_s
         self._follower: asyncio.Task[None] | None = None
+        self._arrival = asyncio.Event()
         self._sensed: Frame | None = None
         self._untaken_jpeg: bytes | None = None
-        self.senses = (Channel(CHANNEL, low=0.0, max_age_s=max_age_s),)
+        self.senses = (Channel(FRAME_CHANNEL, low=0.0, max_age_s=max_age_s),)
         self.newest: Frame | None = None
         self.received = 0
         self.skipped = 0
@@ -67,6 +67,13 @@ class Camera(Body):
         if follower is not None:
             await cancel_all(follower)
 
+    async def frame_after(self, number: int) -> Frame:
+        """Wait for a frame with a higher number."""
+        while self.newest is None or self.newest.number <= number:
+            self._arrival.clear()
+            await self._arrival.wait()
+        return self.newest
+
     def age_s(self) -> float:
         return self._clock.now_s() - self.newest.taken_s if self.newest else float("inf")
 
@@ -77,7 +84,7 @@ class Camera(Body):
         if frame is not self._sensed:
             self.skipped += frame.number - self._sensed.number - 1 if self._sensed else 0
             self._sensed, self._untaken_jpeg = frame, frame.jpeg
-        return {CHANNEL: Reading(float(frame.number), frame.taken_s)}
+        return {FRAME_CHANNEL: Reading(float(frame.number), frame.taken_s)}
 
     async def drive(self, command: Command) -> None:
         pass
@@ -137,8 +144,18 @@ class Camera(Body):
                 continue
             if not self._started.done():
                 self._started.set_result(None)
+            self._arrival.set()
             return True
         return False
+
+
+class LockstepCamera(Camera):
+    """For an emulator that sends one frame for each step: every `sense` waits for the next."""
+
+    async def sense(self) -> Mapping[str, Reading]:
+        frame = await self.frame_after(self._sensed.number if self._sensed else 0)
+        self.newest = replace(frame, taken_s=self._clock.now_s())
+        return await super().sense()
 
 
 def _decode(jpeg: bytes) -> NDArray[np.uint8]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
@@ -18,10 +18,18 @@ _BOUNDARY = "boundarydonotcross"
 
 @asynccontextmanager
 async def serve_camera(
-    source: FrameSource, injector: FaultInjector | None = None, *, rate_hz: float = 10.0, port: int = 0
+    source: FrameSource,
+    injector: FaultInjector | None = None,
+    *,
+    rate_hz: float = 10.0,
+    port: int = 0,
+    stepped: Callable[[], Awaitable[object]] | None = None,
 ) -> AsyncIterator[str]:
-    """Yield the stream's URL. Frames are numbered by the clock, so all viewers see the same one."""
-    camera = _EmulatedCamera(source, injector or FaultInjector(), rate_hz)
+    """Yield the stream's URL. Frames are numbered by the clock, so all viewers see the same one.
+
+    In lockstep, each frame after the first is sent when `stepped` returns.
+    """
+    camera = _EmulatedCamera(source, injector or FaultInjector(), rate_hz, stepped)
     application = web.Application()
     application.router.add_get("/", camera.handle)
     runner = web.AppRunner(application, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
@@ -34,7 +42,14 @@ async def serve_camera(
 
 
 class _EmulatedCamera:
-    def __init__(self, source: FrameSource, injector: FaultInjector, rate_hz: float) -> None:
+    def __init__(
+        self,
+        source: FrameSource,
+        injector: FaultInjector,
+        rate_hz: float,
+        stepped: Callable[[], Awaitable[object]] | None,
+    ) -> None:
+        self._stepped = stepped
         self._source = source
         self._injector = injector
         self._rate_hz = rate_hz
@@ -57,7 +72,8 @@ class _EmulatedCamera:
             number = int(self._frames_elapsed())
             if jpeg := self._source(number):
                 await self._injector.deliver(_part(jpeg), response.write)
-            await asyncio.sleep((number + 1 - self._frames_elapsed()) / self._rate_hz)
+            wait_s = (number + 1 - self._frames_elapsed()) / self._rate_hz
+            await (self._stepped() if self._stepped else asyncio.sleep(wait_s))
 
     def _frames_elapsed(self) -> float:
         return (time.monotonic() - self._start_s) * self._rate_hz

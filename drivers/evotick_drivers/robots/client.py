@@ -1,6 +1,6 @@
 """A robot on a link, as a `Body`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from evotick_drivers.address import Address
 from evotick_drivers.backoff import HANDSHAKE_S, keep_trying
@@ -13,8 +13,8 @@ from evotick_drivers.robots.registry import MODELS, parse_robot_url
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
 from evotick_runtime.safety import hold_s, within_limits
-from evotick_runtime.seam import STOP_TIMEOUT_S, Body, Channel, Clock, Command, Reading
-from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
+from evotick_runtime.seam import STOP_TIMEOUT_S, Body, Clock, Command, Reading
+from evotick_runtime.wheeled import WHEEL_CHANNELS, levels
 
 _PROBE_S = 1.0
 
@@ -24,16 +24,18 @@ class Robot(Body):
 
     commands = WHEEL_CHANNELS
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, needs: Collection[str] = (), *, in_lockstep: bool = False) -> None:
+        """Further sensors are read if the URL or `needs` asks. A robot in lockstep moves only when driven."""
         self._address, self.model = parse_robot_url(url)
-        self._queries = [self.model.proximity, *_extra_queries(self._address, self.model)]
+        self._queries = [self.model.proximity, *_extra_queries(self._address, self.model, needs)]
+        self._in_lockstep = in_lockstep
         self._full_drive = _full_drive(self._address, self.model)
         self._conversation = Conversation(self._address, self.model)
         self._timer_steps: int | None = None
         self._guard: Guard | None = None
         self._may_be_moving = False
-        own = [Channel(name, low=0.0, high=1.0) for query in self._queries for name in query.channels]
-        self.senses = list(dict.fromkeys([*IR_CHANNELS, *own]))
+        names = [name for query in self._queries for name in self.model.channels_of(query)]
+        self.senses = levels(dict.fromkeys(names))
 
     async def connect(self, clock: Clock) -> None:
         """Open the link and make sure of the kind of robot, with requests that change nothing."""
@@ -53,6 +55,8 @@ class Robot(Body):
         timer_steps = protocol.timer_steps(period_s) if self.model.has_timed_drive else None
         # The kind of robot comes first: to a Khepera, the timed drive's letter sets the motor gains.
         await self.connect(clock)
+        if self._in_lockstep:
+            return
         self._timer_steps = (
             timer_steps if timer_steps and await self._takes_timed_drive(timer_steps) else None
         )
@@ -63,10 +67,10 @@ class Robot(Body):
 
     async def sense(self) -> Mapping[str, Reading]:
         asked_s = self._clock.now_s()
-        levels: dict[str, float] = {}
+        own: dict[str, float] = {}
         for query in self._queries:
-            levels |= protocol.parse_levels(query, await self._conversation.ask(query.request))
-        return {name: Reading(level, asked_s) for name, level in (self.model.pooled(levels) | levels).items()}
+            own |= protocol.parse_levels(query, await self._conversation.ask(query.request))
+        return {name: Reading(level, asked_s) for name, level in (self.model.pooled(own) | own).items()}
 
     async def drive(self, command: Command) -> None:
         shares = within_limits(command, self.commands).values()
@@ -78,6 +82,8 @@ class Robot(Body):
             request = f"A,{left},{right},{self._timer_steps}"
         elif self._guard is not None:
             self._guard.driving()
+            request = f"D,{left},{right}"
+        elif self._in_lockstep:
             request = f"D,{left},{right}"
         else:
             raise InputError("start the robot before driving it")
@@ -135,12 +141,17 @@ class Robot(Body):
         )
 
 
-def _extra_queries(address: Address, model: RobotModel) -> list[Query]:
+def _extra_queries(address: Address, model: RobotModel, needs: Collection[str]) -> list[Query]:
     names = list(filter(None, address.options.get("with", "").split(",")))
-    if unknown := [name for name in names if name not in model.extras]:
-        offered = ", ".join(model.extras) or "no extras"
-        raise InputError(f"a {model.name} has no {unknown[0]!r} for ?with=; it has {offered}")
-    return [model.extras[name] for name in names]
+    if unknown := [name for name in names if name not in model.options]:
+        raise InputError(
+            f"a {model.name} has no {unknown[0]!r} for ?with=; it has {', '.join(model.options)}"
+        )
+    return [
+        query
+        for name, query in model.options.items()
+        if name in names or set(needs) & set(model.channels_of(query))
+    ]
 
 
 def _full_drive(address: Address, model: RobotModel) -> int:

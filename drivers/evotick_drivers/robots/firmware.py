@@ -1,13 +1,11 @@
 """The robot's side of the protocol, as far as all the robots share it. No I/O here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from evotick_drivers.robots.model import RobotModel
+from evotick_drivers.robots.model import Query, RobotModel, as_light
 
 Reply = Sequence[object] | bytes | None
 """The fields of a line, the exact bytes to send, or `None` to refuse the request."""
-
-_DARK_SHARE = 0.49  # No emulated world has a lamp, so ambient light reads as darkness.
 
 
 class Firmware:
@@ -66,14 +64,16 @@ class Firmware:
         self.drive_commands += 1
 
     def proximity(self) -> list[int]:
-        """Each sensor reads the body's channel of its own name, or else the common one that it feeds."""
-        levels = [
-            self.levels.get(name, self.levels.get(feeds, 0.0)) for name, feeds in self.model.sensors.items()
-        ]
-        return [round(min(max(level, 0.0), 1.0) * self.model.full_scale) for level in levels]
+        return self._read(self.model.proximity, self.model.sensors.values())
 
     def ambient_light(self) -> list[int]:
-        return [round(_DARK_SHARE * self.model.full_scale) for _ in self.proximity()]
+        values = self._read(self.model.light, map(as_light, self.model.sensors.values()))
+        return values + [self.model.light.zero] * (len(self.proximity()) - len(values))
+
+    def _read(self, query: Query, common_names: Iterable[str]) -> list[int]:
+        """Each sensor reads the body's channel of its own name, or else the common one that it feeds."""
+        pairs = zip(query.channels, common_names, strict=True)
+        return [query.value(self.levels.get(own, self.levels.get(common, 0.0))) for own, common in pairs]
 
     def wheel_counts(self, bits: int) -> list[int]:
         return [wrapped(round(counter), bits) for counter in self.counters]

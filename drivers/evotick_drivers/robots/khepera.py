@@ -10,7 +10,7 @@ _PIXEL_STRIDES = {"N": 1, "S": 2, "T": 4}
 
 
 class KTeamFirmware(Firmware):
-    """What the Khepera and the Koala share."""
+    """The Khepera's and the Koala's. That a Koala's vision turret answers as the K213 does is assumed."""
 
     def respond(self, request: Sequence[str]) -> Reply:
         match request:
@@ -25,12 +25,6 @@ class KTeamFirmware(Firmware):
                 return ["h", *self.wheel_counts(bits=32)]
             case ["A", _, _, _]:  # The speed loop's gains, which the emulated wheels do not have.
                 return ["a"]
-        return super().respond(request)
-
-
-class KheperaFirmware(KTeamFirmware):
-    def respond(self, request: Sequence[str]) -> Reply:
-        match request:
             case ["T", "2", "B"]:
                 return ["t", 2, "b", "1.00"]
             case ["T", "2", letter] if letter in _PIXEL_STRIDES:
@@ -61,5 +55,5 @@ MODEL = RobotModel(
     },
     full_scale=1023,
     extras={"k213": K213},
-    firmware=KheperaFirmware,
+    firmware=KTeamFirmware,
 )

@@ -1,6 +1,6 @@
 """The original K-Team Koala. The order of its sensors is from memory of the literature."""
 
-from evotick_drivers.robots.khepera import KTeamFirmware
+from evotick_drivers.robots.khepera import K213, KTeamFirmware
 from evotick_drivers.robots.model import RobotModel
 
 _ONE_SIDE = {
@@ -26,5 +26,6 @@ MODEL = RobotModel(
         for facing, feeds in _ONE_SIDE.items()
     },
     full_scale=1023,
+    extras={"k213": K213},
     firmware=KTeamFirmware,
 )

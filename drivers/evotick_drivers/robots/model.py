@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from evotick_runtime.wheeled import IR_CHANNELS
+from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES
 
 if TYPE_CHECKING:
     from evotick_drivers.robots.firmware import Firmware
+
+
+_DARK_SHARE = 500 / 1023
+"""Of full scale: a Khepera's ambient light in the dark, which is assumed for the others."""
 
 
 class Query(NamedTuple):
@@ -20,6 +24,15 @@ class Query(NamedTuple):
     full_scale: int
     unused_values: tuple[int, ...] = (0,)
     """How many more values may follow."""
+    zero: int = 0
+    """The value that means a level of 0. Ambient light falls from it to a `full_scale` of 0."""
+
+    def level(self, value: int) -> float:
+        # A calibrated e-puck reads a little below zero.
+        return min(max((value - self.zero) / (self.full_scale - self.zero), 0.0), 1.0)
+
+    def value(self, level: float) -> int:
+        return round(self.zero + min(max(level, 0.0), 1.0) * (self.full_scale - self.zero))
 
 
 @dataclass(frozen=True)
@@ -44,9 +57,29 @@ class RobotModel:
     def proximity(self) -> Query:
         return Query("N", tuple(self.sensors), self.full_scale, self.unused_values)
 
+    @cached_property
+    def light(self) -> Query:
+        names = tuple(map(as_light, self.sensors))
+        return Query("O", names, 0, self.unused_values, zero=round(_DARK_SHARE * self.full_scale))
+
+    @cached_property
+    def options(self) -> Mapping[str, Query]:
+        return {"light": self.light, **self.extras}
+
     def pooled(self, levels: Mapping[str, float]) -> dict[str, float]:
-        """Return the six common channels: for each, the nearest thing that any of its sensors sees."""
-        return {
-            channel.name: max(levels[name] for name, feeds in self.sensors.items() if feeds == channel.name)
-            for channel in IR_CHANNELS
-        }
+        """Return the common channels: for each, the most that any of its sensors reads."""
+        pooled: dict[str, float] = {}
+        for name, feeds in self.sensors.items():
+            for own, common in ((name, feeds), (as_light(name), as_light(feeds))):
+                if own in levels and common in (*IR_NAMES, *LIGHT_NAMES):
+                    pooled[common] = max(pooled.get(common, 0.0), levels[own])
+        return pooled
+
+    def channels_of(self, query: Query) -> list[str]:
+        pooled = self.pooled(dict.fromkeys(query.channels, 0.0))
+        return [*(name for name in (*IR_NAMES, *LIGHT_NAMES) if name in pooled), *query.channels]
+
+
+def as_light(ir_name: str) -> str:
+    """Each proximity sensor also measures ambient light."""
+    return f"light_{ir_name.removeprefix('ir_')}"

@@ -57,9 +57,7 @@ def parse_levels(query: Query, line: bytes) -> dict[str, float]:
     values = parse_values(query.request, line, echo=query.request.lower())
     if len(values) - len(query.channels) not in query.unused_values:
         raise WrongCount(query.request, len(values))
-    # A calibrated e-puck reads a little below zero.
-    levels = (min(max(value / query.full_scale, 0.0), 1.0) for value in values)
-    return dict(zip(query.channels, levels, strict=False))
+    return dict(zip(query.channels, map(query.level, values), strict=False))
 
 
 def check_acknowledged(request: str, line: bytes) -> None:

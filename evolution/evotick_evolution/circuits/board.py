@@ -67,7 +67,7 @@ class Board:
         cost = _PLACING_SCATTER * stream.random(CELL_COUNT)
         for net in {*nets} - {GND, VDD, NEW_NET}:
             cost += self._distances(net)[0][CELL_NODES].min(axis=1)
-        cost[self.circuit.cells] = cost[CELL_POLARITY != polarity] = cost[self._cell_count :] = _UNREACHED
+        cost[self.circuit.cells] = cost[polarity != CELL_POLARITY] = cost[self._cell_count :] = _UNREACHED
         cell = int(cost.argmin())
         if cost[cell] >= _UNREACHED:
             raise NoRoom

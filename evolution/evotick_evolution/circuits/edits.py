@@ -4,7 +4,6 @@ Flipping bits at random joins most of the array into one net. These edits keep c
 nets apart, so that a change has a local effect and the circuit is quick to solve.
 """
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -15,23 +14,9 @@ from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-K = dict(
-    resize=0.45,
-    add=0.27,
-    remove=0.1,
-    regate=0.1,
-    stage=0.04,
-    pair=0.04,
-    more=0.3,
-    lo=0.125,
-    hi=4.0,
-    sig=0.5,
-    founders=3,
-    rail=0.2,
-    both=0.3,
-)
-K.update(eval("dict(" + os.environ.get("K", "") + ")"))
-
+_FIRST_EDITS_AN_OUTPUT = 3
+_ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
+_LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
 _ATTEMPTS = 8
 _SIZES_UM = [(width, length) for length in reversed(LENGTH_CODES) for width in range(1, 16)]
 _LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
@@ -39,7 +24,7 @@ _LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
 
 def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     bits = np.zeros(CONFIG_BITS, np.uint8)
-    for _ in range(K["founders"] * len(wiring.output_pins)):
+    for _ in range(_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins)):
         with suppress(NoRoom):
             board = Board(bits, wiring, cell_count)
             _add(board, stream)
@@ -49,7 +34,7 @@ def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
 
 def edited(bits: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bits | None:
     """Return a changed copy, or None if there is no room for a change."""
-    child, wanted = None, stream.geometric(1 - K["more"])
+    child, wanted = None, stream.geometric(1 - _ANOTHER_EDIT)
     for _ in range(_ATTEMPTS):
         board = Board(bits if child is None else child, wiring, cell_count)
         edit = _EDITS[stream.choice(len(_EDITS), p=_CHANCES)] if len(board.circuit.cells) else _add
@@ -73,7 +58,7 @@ def _size(board: Board, cell: int, log_ratio: float) -> None:
 
 def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
     cell, placed_nets = board.add(polarity, nets, stream)
-    _size(board, cell, stream.uniform(np.log(K["lo"]), np.log(K["hi"])))
+    _size(board, cell, stream.uniform(*_LOG_RATIO_RANGE))
     return placed_nets
 
 
@@ -85,7 +70,7 @@ def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
     """A polarity, gate and source."""
     polarity, signal, role = _pick((1, -1), stream), _signal(board, stream), stream.random()
     own_rail, far_rail = (GND, VDD) if polarity > 0 else (VDD, GND)
-    if role < K["rail"]:
+    if role < 0.2:
         return polarity, far_rail, own_rail  # A load.
     if role < 0.4:
         return polarity, far_rail, signal  # A resistor from a signal.
@@ -97,7 +82,7 @@ def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
 def _add(board: Board, stream: Generator) -> None:
     polarity, gate, source = _device(board, stream)
     drain = _pick(board.outputs * 2 + board.inner, stream)
-    drains = board.outputs if drain in board.outputs and stream.random() < K["both"] else [drain]
+    drains = board.outputs if drain in board.outputs and stream.random() < _BOTH_OUTPUTS else [drain]
     for each in drains:
         if each == source:
             raise NoRoom
@@ -124,7 +109,7 @@ def _resize(board: Board, stream: Generator) -> None:
     circuit = board.circuit
     for index in stream.permutation(len(circuit.cells))[: stream.geometric(0.4)]:
         log_ratio = np.log(circuit.width_um[index] / circuit.length_um[index])
-        _size(board, circuit.cells[index], log_ratio + stream.normal(0, K["sig"]))
+        _size(board, circuit.cells[index], log_ratio + stream.normal(0, _LOG_RATIO_STEP))
 
 
 def _remove(board: Board, stream: Generator) -> None:
@@ -140,5 +125,4 @@ def _regate(board: Board, stream: Generator) -> None:
 
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair)
-_CHANCES = np.array([K[k] for k in "resize add remove regate stage pair".split()])
-_CHANCES /= _CHANCES.sum()
+_CHANCES = np.array([0.45, 0.27, 0.1, 0.1, 0.04, 0.04])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from evotick_evolution.kinds.base import Genome, Genomes, Kind
 from evotick_evolution.kinds.bits import BitKind

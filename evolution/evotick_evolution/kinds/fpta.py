@@ -10,7 +10,7 @@ from msgspec import Meta
 from evotick_evolution.kinds.arrays import Array
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_runtime.chip import CONFIG_BITS, Wiring
-from evotick_runtime.controllers.batch import BatchController, Alternatives
+from evotick_runtime.controllers.batch import Alternatives, BatchController
 from evotick_sims.chip.genome import CELL_BITS, CELL_COUNT, LENGTH_CODES, decode, set_length, set_width
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.trials import Trial

@@ -16,10 +16,14 @@ from evotick_sims.trials import Trial, Use, noise
 if TYPE_CHECKING:
     from evotick_runtime.controllers.hebbian import Synapses
 
+import os
+
+L = dict(gene=0, p=0.6, half=0, lit=0.2, near=0)
+L.update(eval("dict(" + os.environ.get("L", "") + ")"))
 GENE_BITS = 5
 MAX_NEURONS = 128
 RATES = np.array([0.0, 0.3, 0.6, 0.9])
-_START_WEIGHT = 0.1
+START_WEIGHT = 0.1
 
 
 class Recurrent(BitKind, frozen=True):
@@ -45,6 +49,10 @@ class Recurrent(BitKind, frozen=True):
 
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
         child = genome.copy()
+        if stream.random() < L["gene"]:
+            for gene in stream.integers(len(child) // 5, size=stream.geometric(L["p"])):
+                child[5 * gene : 5 * gene + 5] = stream.integers(0, 2, 5)
+            return child
         child[stream.integers(len(child), size=stream.geometric(1 / (1.5 + len(child) / 100)))] ^= 1
         return child
 
@@ -96,7 +104,7 @@ class Plastic(Recurrent, frozen=True, tag="plastic"):
 
         signs, codes = self._codes(genomes)
         births = {trial: trial.stream(Use.CONTROLLER).random(signs.shape[1]) for trial in set(trials)}
-        weights = _START_WEIGHT * np.array([births[trial] for trial in trials]) * self._exists()
+        weights = START_WEIGHT * np.array([births[trial] for trial in trials]) * self._exists()
         return Synapses(weights, signs, (codes >> 2).astype(np.float64), RATES[codes & 3] * (not self.frozen))
 
     def traits(self, ranked: Genomes) -> dict[str, float]:

@@ -17,13 +17,17 @@ _PATTERNS = np.vstack([np.zeros(6), 0.6 * np.eye(5, 6), [0, 0.7, 1, 0.7, 0, 0]])
 _TURN_AWAY = np.array([-0.5, -1, 0, 1, 0.5])
 
 
-def fitness(run: Trajectory) -> Floats:
-    """Eq. 3: fast, straight and far from obstacles. A negative factor counts as zero."""
+def rewards(run: Trajectory) -> Floats:
+    """The terms of Eq. 3: fast, straight and far from obstacles. A negative factor counts as zero."""
     left, right = run.wheels[:, 0], run.wheels[:, 1]
     speed = np.maximum(left + right, 0)
     straightness = np.maximum(1 - np.sqrt(np.abs(left - right)), 0)
     clearness = 1 - run.ir.max(axis=1)
-    return step_sum(speed * straightness * clearness) * (run.step_s / _PAPER_STEP_S)
+    return np.asarray(speed * straightness * clearness)
+
+
+def fitness(run: Trajectory) -> Floats:
+    return step_sum(rewards(run)) * (run.step_s / _PAPER_STEP_S)
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
@@ -42,5 +46,11 @@ def _reflexes(commands: Floats) -> Floats:
 
 
 AVOID = Task(
-    [Path(__file__).with_suffix(".toml")], fitness, None, _shaped, WarmUp(IR_NAMES, _PATTERNS, _reflexes)
+    [Path(__file__).with_suffix(".toml")],
+    fitness,
+    None,
+    _shaped,
+    WarmUp(IR_NAMES, _PATTERNS, _reflexes),
+    rewards=rewards,
+    is_summed=True,
 )

@@ -37,6 +37,10 @@ class Task:
     warm_up: WarmUp | None = None
     patches: Sequence[str] = ()
     """What the arena must have."""
+    rewards: Callable[[Any], Floats] | None = None
+    """Each step's part in the fitness, from only that step and the first. For Gymnasium."""
+    is_summed: bool = False
+    """Whether the fitness grows with the length of a trial."""
 
     def prepare(self, experiment: Experiment) -> Experiment:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""

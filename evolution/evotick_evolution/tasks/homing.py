@@ -10,15 +10,19 @@ from evotick_evolution.tasks.base import Task
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
-T = dict(near=1.0, crash=0.3, best=1.0, scale=25.0)
+T = dict(near=0.5, crash=0.5, lin=1, hyp=0, face=1, k=2, got=0, s=8, best=0, move=0)
 T.update(eval("dict(" + os.environ.get("T", "") + ")"))
 
 
-def fitness(run: Trajectory) -> Floats:
-    """Eq. 4: the share of the first distance that is covered, or 2 at the target, averaged over the trial."""
+def rewards(run: Trajectory) -> Floats:
+    """The share of the first distance that is covered, or 2 at the target."""
     distance_cm, target = run.distance_cm("target")
-    points = np.where(distance_cm < target.radius_cm, 2.0, 1 - distance_cm / np.maximum(distance_cm[0], 1e-9))
-    return step_sum(points * run.running) / run.running.sum(axis=0)
+    return np.where(distance_cm < target.radius_cm, 2.0, 1 - distance_cm / np.maximum(distance_cm[0], 1e-9))
+
+
+def fitness(run: Trajectory) -> Floats:
+    """Eq. 4."""
+    return np.asarray(step_sum(rewards(run) * run.running) / run.running.sum(axis=0))
 
 
 def reached(run: Trajectory) -> Floats:
@@ -27,13 +31,24 @@ def reached(run: Trajectory) -> Floats:
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
-    """Eq. 4 is ruled by trials that start near the target, and is hardly hurt by a crash."""
+    """Eq. 4 is ruled by trials that start near the target, and gives nothing for finding its direction."""
     distance_cm, target = run.distance_cm("target")
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
-    nearness = 1 / (1 + beyond_cm / T["scale"]) + T["near"] * (beyond_cm == 0)
+    nearness = (
+        T["lin"] * (1 - beyond_cm / 100) + T["hyp"] / (1 + beyond_cm / T["s"]) + T["near"] * (beyond_cm == 0)
+    )
+    bearing_rad = np.arctan2(target.centre_cm[1] - run.y_cm, target.centre_cm[0] - run.x_cm)
+    cos = np.cos(bearing_rad - run.heading_rad)
+    facing = T["face"] * np.maximum(cos, 0) ** T["k"]
     kept = np.where(run.running, 1, T["crash"])
-    return step_sum(nearness * kept) / len(nearness) + T["best"] * (nearness * run.running).max(axis=0) / 2
+    return (
+        step_sum((nearness + facing) * kept) / len(nearness)
+        + T["got"] * reached(run)
+        + T["best"] / (1 + beyond_cm.min(axis=0) / T["s"])
+    )
 
 
-HOMING = Task([Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["target"])
+HOMING = Task(
+    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["target"], rewards=rewards
+)
 MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")])

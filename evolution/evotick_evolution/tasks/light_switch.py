@@ -33,5 +33,10 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
 
 
 LIGHT_SWITCH = Task(
-    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["lamp", "switch"]
+    [Path(__file__).with_suffix(".toml")],
+    fitness,
+    reached,
+    _shaped,
+    patches=["lamp", "switch"],
+    rewards=lambda run: _basking(run) * 1.0,
 )

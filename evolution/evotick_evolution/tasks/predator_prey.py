@@ -15,8 +15,12 @@ def fitness(run: Trajectory) -> Floats:
     return survived if run.is_prey else 1 - survived
 
 
+def _rewards(run: Trajectory) -> Floats:
+    return run.running * (1.0 if run.is_prey else -1.0)
+
+
 def reached(run: Trajectory) -> Floats:
     return np.asarray((run.running[-1] == run.is_prey) * 1.0)
 
 
-PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached)
+PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached, rewards=_rewards)

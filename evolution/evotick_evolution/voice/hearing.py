@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.trajectory import step_sum
 from evotick_evolution.voice.settings import BUCKET_NAMES
 from evotick_evolution.voice.vocabulary import takes_of
 from evotick_runtime.arrays import Flags, Floats, Indices

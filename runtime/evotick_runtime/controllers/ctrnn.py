@@ -12,8 +12,12 @@ from evotick_runtime.kernels import inlined, kernel
 from evotick_runtime.lanes import lane_rows, load, store
 
 _MAX_EULER_STEP_S = 0.05
-_INPUT_GAIN = 5.0
+INPUT_GAIN = 5.0
 """Senses arrive as they do at the chip, from 0 to 5."""
+
+
+def euler_steps(dt_s: float) -> int:
+    return max(math.ceil(dt_s / _MAX_EULER_STEP_S - 1e-9), 1)
 
 
 class Ctrnns(BatchController):
@@ -32,7 +36,7 @@ class Ctrnns(BatchController):
         self._arguments = (np.array(targets), genes, states, scratch, self._commands)
 
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
-        steps = max(math.ceil(dt_s / _MAX_EULER_STEP_S - 1e-9), 1)
+        steps = euler_steps(dt_s)
         _act(*self._arguments, senses, steps, dt_s / steps)
         return self._commands
 
@@ -81,7 +85,7 @@ def _act(
         _fire(targets, genes[block], states[block], signed)
         for _ in range(steps):
             for neuron in range(len(targets)):
-                store(inflow, neuron, _INPUT_GAIN * load(sensed, neuron))
+                store(inflow, neuron, INPUT_GAIN * load(sensed, neuron))
             _integrate(targets, genes[block], states[block], signed, inflow, step_s)
             _fire(targets, genes[block], states[block], signed)
         copy_out(signed[len(targets) - len(commands) :], block, commands)

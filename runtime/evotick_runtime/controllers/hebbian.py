@@ -1,7 +1,7 @@
 """Floreano and Urzelai's fully recurrent networks, with synapses that learn or are fixed."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,11 @@ from evotick_runtime.lanes import Lanes, lane_rows, larger, load, magnitude, sma
 RULES = ("hebb", "postsynaptic", "presynaptic", "covariance")
 RATE_STEP_S = 0.1
 """The step that learning rates are stated for."""
+
+
+def rates_for(rates: Any, dt_s: float) -> Any:
+    """Compounded, so that no length of step can carry a weight out of range."""
+    return 1 - (1 - rates) ** (dt_s / RATE_STEP_S)
 
 
 class Synapses(NamedTuple):
@@ -47,8 +52,7 @@ class HebbianNets(BatchController):
         if self._jitters is not None:
             weights = np.clip(weights + next(self._jitters), 0.0, 1.0)
         if dt_s not in self._rates_by_step:
-            # Compounded, so that no length of step can carry a weight out of range.
-            self._rates_by_step[dt_s] = 1 - (1 - self._rates) ** (dt_s / RATE_STEP_S)
+            self._rates_by_step[dt_s] = rates_for(self._rates, dt_s)
         synapses = (weights, self._signs, self._rules, self._rates_by_step[dt_s])
         _act(*synapses, self.activity, self._scratch, self._commands, senses, self.learning)
         return self._commands

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evotick_runtime.errors import EvotickError
-from evotick_runtime.observers import Tick
 from evotick_runtime.files import as_text, create_new
+from evotick_runtime.observers import Tick
 from evotick_runtime.recording.reader import Recording
 
 _TIMING = ("index", "t_s", "dt_s", "lateness_s", "latency_s", "skipped", "acted", "stale", "fault")

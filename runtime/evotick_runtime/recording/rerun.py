@@ -1,5 +1,7 @@
 """Running a controller on recorded senses, and comparing its commands with the recorded ones."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from inspect import isawaitable
 from typing import Self
@@ -25,8 +27,14 @@ class Comparison:
     max_difference: dict[str, float] = field(default_factory=dict)
     mean_difference: dict[str, float] = field(default_factory=dict)
     """Absolute differences, by command channel."""
+    inner_compared: int = 0
+    """Inner values, such as weights and pin voltages, that the recording holds too."""
+    max_inner_difference: float = 0.0
 
-    def add(self, tick: Tick, command: Command) -> None:
+    def add(self, tick: Tick, command: Command, inner: Mapping[str, float]) -> None:
+        shared = [abs(value - tick.inner[name]) for name, value in inner.items() if name in tick.inner]
+        self.inner_compared += len(shared)
+        self.max_inner_difference = max([self.max_inner_difference, *filter(math.isfinite, shared)])
         self.compared += 1
         differences = {name: abs(value - tick.command[name]) for name, value in command.items()}
         for name, difference in differences.items():
@@ -40,7 +48,9 @@ class Comparison:
 
     def __str__(self) -> str:
         if not self.differing:
-            return f"the controller gave the recorded command on all {self.compared} ticks compared"
+            inner = f"; its inner values differ by at most {self.max_inner_difference:.3g}"
+            same = f"the controller gave the recorded command on all {self.compared} ticks compared"
+            return same + inner * bool(self.inner_compared)
         lines = [
             f"the controller differs on {self.differing} of {self.compared} ticks compared, "
             f"first on tick {self.first_differing_tick}"
@@ -88,7 +98,7 @@ class Rerun:
                 return tick
             raise InputError(f"on tick {tick.index}, {error}") from None
         if not tick.fault:
-            self.comparison.add(tick, command)
+            self.comparison.add(tick, command, self._controller.inspect())
         return replace(
             tick, inner={**tick.inner, **dict(zip(self.inner_names, command.values(), strict=True))}
         )

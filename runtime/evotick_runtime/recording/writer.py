@@ -14,10 +14,10 @@ from typing import IO, cast
 from mcap.writer import Writer
 
 from evotick_runtime.errors import EvotickError, InputError
+from evotick_runtime.files import create_new
 from evotick_runtime.logs import log
 from evotick_runtime.observers import RunInfo, Tick
 from evotick_runtime.recording import layout
-from evotick_runtime.files import create_new
 from evotick_runtime.recording.spool import Spool
 from evotick_runtime.telemetry.schema import MAX_MESSAGE_BYTES, Dropped, End, Start, TickMessage, short_text
 

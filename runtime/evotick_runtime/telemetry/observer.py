@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from evotick_runtime.observers import RunInfo, Tick
 from evotick_runtime.telemetry.gate import Page
 from evotick_runtime.telemetry.schema import Frame, Mode, Start, TickMessage
-from evotick_runtime.telemetry.server import TelemetryServer
+from evotick_runtime.telemetry.server import OnChange, TelemetryServer
 
 
 class Telemetry:
@@ -19,7 +19,9 @@ class Telemetry:
         pages: Mapping[str, Page] | None = None,
         mode: Mode = "run",
         on_listening: Callable[[TelemetryServer], None] = lambda _: None,
+        on_change: OnChange | None = None,
     ) -> None:
+        self._on_change = on_change
         self._port = port
         self._pages = pages
         self._mode = mode
@@ -34,7 +36,9 @@ class Telemetry:
 
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
         start = Start.of(info, self._mode)
-        self._server = TelemetryServer(start, request_stop, port=self._port, pages=self._pages)
+        self._server = TelemetryServer(
+            start, request_stop, port=self._port, pages=self._pages, on_change=self._on_change
+        )
         self._on_listening(self._server)
 
     def observe(self, tick: Tick) -> None:

@@ -168,6 +168,13 @@ class Stop(Message, frozen=True, tag="stop"):
     token: str
 
 
+class Change(Message, frozen=True, tag="change"):
+    """A viewer's command to change an adaptation, written as in a schedule."""
+
+    token: str
+    text: str
+
+
 def short_text(text: str) -> str:
     """Bound a fault's message, and replace what UTF-8 cannot hold, such as an undecodable file name."""
     return text[:MAX_TEXT_CHARACTERS].encode(errors="replace").decode()

@@ -23,6 +23,7 @@ from evotick_runtime.telemetry.gate import TELEMETRY_PATH, Page, answer
 from evotick_runtime.telemetry.schema import (
     MAX_COMMAND_BYTES,
     MAX_MESSAGE_BYTES,
+    Change,
     End,
     Message,
     Refused,
@@ -30,6 +31,9 @@ from evotick_runtime.telemetry.schema import (
     Stop,
     short_text,
 )
+
+OnChange = Callable[[str], None]
+"""Called from the server's thread. It refuses a change by raising `InputError`."""
 
 _GOODBYE_S = 1.0
 # Left alone, the kernel would queue megabytes for a slow viewer, who would then watch the past.
@@ -50,7 +54,9 @@ class TelemetryServer:
         *,
         port: int = 0,
         pages: Mapping[str, Page] | None = None,
+        on_change: OnChange | None = None,
     ) -> None:
+        self._on_change = on_change
         self._start = _encode_start(start)
         self._request_stop = request_stop
         self._pages = pages or {}
@@ -164,15 +170,28 @@ class TelemetryServer:
     async def _obey(self, connection: ServerConnection) -> None:
         async for data in connection:
             try:
-                command = msgspec.msgpack.decode(data, type=Stop) if isinstance(data, bytes) else None
+                command = (
+                    msgspec.msgpack.decode(data, type=Stop | Change) if isinstance(data, bytes) else None
+                )
             except (msgspec.DecodeError, UnicodeError, RecursionError):
                 command = None
             if command is None:
-                await connection.close(CloseCode.UNSUPPORTED_DATA, "expected a msgpack stop command")
-            elif secrets.compare_digest(command.token.encode(), self.token.encode()):
-                self._request_stop()
-            else:
-                await connection.send(encode(Refused("wrong token; use the whole address that was printed")))
+                await connection.close(CloseCode.UNSUPPORTED_DATA, "expected a msgpack command")
+                continue
+            try:
+                self._carry_out(command)
+            except InputError as error:
+                await connection.send(encode(Refused(short_text(str(error)))))
+
+    def _carry_out(self, command: Stop | Change) -> None:
+        if not secrets.compare_digest(command.token.encode(), self.token.encode()):
+            raise InputError("wrong token; use the whole address that was printed")
+        if isinstance(command, Stop):
+            self._request_stop()
+        elif self._on_change is None:
+            raise InputError("only `adapt` takes changes")
+        else:
+            self._on_change(command.text)
 
 
 def _encode_start(start: Start) -> bytes:

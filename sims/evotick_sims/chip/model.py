@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import structs
 
 from evotick_runtime.chip import CONFIG_BITS, PIN_COUNT
 from evotick_sims.chip.bank import ChipBank
@@ -11,14 +12,15 @@ from evotick_sims.chip.settings import ChipSettings
 
 
 class ChipModel:
-    """The first of the settings' dies.
+    """One of the settings' dies.
 
     Any pin may be read at any time, so everything that reaches a pin is solved. The pins that are read
     first are also solved on their own, as evolution solves them, so that the two agree to the last bit.
     """
 
-    def __init__(self, settings: ChipSettings | None = None) -> None:
-        self._settings = settings or ChipSettings()
+    def __init__(self, settings: ChipSettings | None = None, die_index: int = 0) -> None:
+        settings = settings or ChipSettings()
+        self._settings = structs.replace(settings, dies=(settings.dies[die_index],))
         self._stream = np.random.default_rng(self._settings.dies[0])
         self.program(bytes(CONFIG_BITS // 8))
 
@@ -50,9 +52,7 @@ class _Probe:
 
     def step(self, input_v: dict[int, float]) -> dict[int, float]:
         if self._bank is None or self._input_count != len(input_v):
-            bank = ChipBank(
-                [self._circuit], self._settings.dies[:1], list(input_v), self._pins, self._settings
-            )
+            bank = ChipBank([self._circuit], self._settings.dies, list(input_v), self._pins, self._settings)
             if self._bank is not None:
                 bank.take_charge_from(self._bank)
             self._bank, self._input_count = bank, len(input_v)

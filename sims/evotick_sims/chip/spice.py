@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
 from evotick_sims.chip.die import parameters
-from evotick_sims.chip.genome import CELL_POLARITY, GND, PIN_NODES, VDD, Circuit
+from evotick_sims.chip.genome import CELL_POLARITY, Circuit
+from evotick_sims.chip.resistors import node_name, resistors_of
 from evotick_sims.chip.settings import ChipSettings
 
 # ngspice starts with short steps and doubles them. The chip stays unpowered until they are full.
 _LEAD_IN_STEPS = 4
-_NAMES = {GND: "0", VDD: "vdd"} | {int(node): f"pin{pin}" for pin, node in enumerate(PIN_NODES)}
 
 
 def netlist(
@@ -21,18 +19,19 @@ def netlist(
     input_v: Floats,
     observed_pins: Sequence[int],
     settings: ChipSettings,
+    reduced: bool = False,
 ) -> str:
     """Return a transient run through `input_v`, shape (steps, input pins), from a discharged chip.
 
     `ngspice -b` prints the observed pins; the last `steps` rows are the model's steps.
     """
-    used = [circuit.switches.ravel(), circuit.terminals.ravel(), PIN_NODES[[*input_pins, *observed_pins]]]
-    nodes = [_name(node) for node in np.unique(np.concatenate(used)) if node < GND]
+    network = resistors_of(circuit, [*input_pins, *observed_pins], settings, reduced)
     step_s, switch_ohm = settings.step_s, settings.switch_ohm
     lines = ["evotick transistor array", *_transistors(circuit, settings)]
-    lines += [f"Rs{i} {_name(a)} {_name(b)} {switch_ohm}" for i, (a, b) in enumerate(circuit.switches)]
-    lines += [f"Rl{node} {node} 0 {settings.leak_ohm}" for node in nodes]
-    lines += [f"C{node} {node} 0 {settings.node_farad}" for node in nodes]
+    for number, ((a, b), ohm) in enumerate(zip(network.links, network.links_ohm, strict=True)):
+        lines.append(f"Rs{number} {node_name(a)} {node_name(b)} {ohm:.9g}")
+    for node, ohm, farad in zip(map(node_name, network.nodes), *network[1:3], strict=True):
+        lines += [f"Rl{node} {node} 0 {ohm:.9g}", f"C{node} {node} 0 {farad:.9g}"]
     lines.append(_staircase("vdd", [SUPPLY_V], step_s))
     for pin, volts in zip(input_pins, input_v.T, strict=True):
         lines += [_staircase(f"in{pin}", volts.tolist(), step_s), f"Rin{pin} in{pin} pin{pin} {switch_ohm}"]
@@ -45,10 +44,6 @@ def netlist(
         ".end\n",
     ]
     return "\n".join(lines)
-
-
-def _name(node: int) -> str:
-    return _NAMES.get(int(node), f"n{node}")
 
 
 def _end_s(steps: int, step_s: float) -> float:
@@ -65,7 +60,7 @@ def _transistors(circuit: Circuit, settings: ChipSettings) -> list[str]:
     for cell, nodes, width_um, length_um, threshold_v, gain in zip(
         *circuit[1:], thresholds_v, gains, strict=True
     ):
-        polarity, (gate, source, drain) = CELL_POLARITY[cell], map(_name, nodes)
+        polarity, (gate, source, drain) = CELL_POLARITY[cell], map(node_name, nodes)
         kind, bulk = ("nmos", "0") if polarity > 0 else ("pmos", "vdd")
         card = f"{kind} level=1 is=0 vto={polarity * threshold_v:.9g} kp={gain * length_um / width_um:.9g}"
         model = models.setdefault(card, f"{kind}{len(models)}")

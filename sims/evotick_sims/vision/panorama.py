@@ -55,9 +55,9 @@ class Panoramas:
         self._scene, self._camera = scene, (tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS))
         self._chances = noise(trials, Use.CAMERA, _CHANCES, uniform=True)
 
-    def picture(self, state: Floats) -> Image:
-        """The first robot's view, were it in this state."""
-        _photograph(self._scene.world_fields, state, 0, *self._camera, next(self._chances)[0])
+    def picture(self, state: Floats, robot: int = 0) -> Image:
+        """A robot's view, were the fleet in this state."""
+        _photograph(self._scene.world_fields, state, robot, *self._camera, next(self._chances)[0])
         return as_picture(self._camera[-1])
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import evotick
 from evotick_evolution.champion import Champion
-from evotick_evolution.experiment import load_experiment
+from evotick_evolution.loading import load_experiment
 
 
 def random_champion(kind):

@@ -10,6 +10,8 @@ import evotick
 from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_evolution.staging import simulated_robot
+from evotick_sims.trials import Trial
 from rigs import Collector, Wheels, WireChip, eventually, forward, is_alive, python_process, refusing_port
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -36,7 +38,7 @@ def test_a_champion_gives_the_same_trace_over_the_wire_as_in_process(kind, reque
     wired, direct = Collector(), Collector()
     options = {"rate_hz": 5, "seconds": 20}
     evotick.run(champion, seed=3, clock=evotick.VirtualClock(), observers=[wired], **options)
-    body, controller = champion.experiment.body(3), champion.controller()
+    body, controller = simulated_robot(champion.experiment, Trial((3,))), champion.controller()
     evotick.run(controller, robot=body, clock=evotick.VirtualClock(), observers=[direct], **options)
     assert len({tuple(tick.observation.values()) for tick in direct.ticks}) > 20
     for ours, theirs in zip(wired.ticks, direct.ticks, strict=True):
@@ -162,7 +164,7 @@ async def test_mistakes_exit_2_and_unreachable_devices_exit_1(chip_champion):
         ({"chip": "unused"}, "only an fpta champion"),
         ({"model": "roomba"}, "unknown robot model"),
         ({"seed": -1}, "seed"),
-        ({"overrides": {"arena.start_cm": [1, 1]}}, "start"),
+        ({"settings": {"arena.start_cm": [1, 1]}}, "start"),
     ],
 )
 def test_options_that_cannot_work_are_refused(options, message):

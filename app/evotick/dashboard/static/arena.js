@@ -9,7 +9,7 @@ const TRAIL_SHADES = 24;
 const radians = (degrees) => (degrees * Math.PI) / 180;
 const hasPose = (tick) => tick !== undefined && POSE.every((name) => name in tick.inner);
 
-export const drawnByArena = (name) => arena.visible() && [...POSE, "touching"].includes(name);
+export const drawnByArena = (name) => arena.visible() && ([...POSE, "touching", "lit"].includes(name) || /^(rival|lamp|switch|target)_/.test(name));
 
 export const arena = {
   id: "arena",
@@ -29,10 +29,13 @@ export const arena = {
       : boundsAround([trail, ...paths].flat());
     const { pen, pixel } = lookDown(section, bounds);
     drawFloor(pen, bounds, pixel);
+    drawPatches(pen, scene.arena?.patches ?? {}, state.ticks.at(-1)?.inner ?? {});
     paths.forEach((path, trial) => drawTrial(pen, path, trial, pixel));
     drawTrail(pen, trail, pixel);
     const tick = state.ticks.at(-1);
     if (hasPose(tick)) drawRobot(pen, tick, scene.robot ?? {}, pixel);
+    if (tick && "rival_x_cm" in tick.inner)
+      disc(pen, tick.inner.rival_x_cm, tick.inner.rival_y_cm, scene.robot?.radius_cm ?? 3, colours.second);
     drawObstacles(pen, scene.arena ?? {}, pixel);
     section.querySelector("small").textContent = caption(tick);
   },
@@ -87,6 +90,14 @@ function drawFloor(pen, [[left, right], [bottom, top]], pixel) {
     );
 }
 
+function drawPatches(pen, patches, inner) {
+  const tones = { target: colours.danger, lamp: colours.warm, switch: colours.muted };
+  for (const [name, [x, y, radius]] of Object.entries(patches)) {
+    const tone = faded(tones[name] ?? colours.muted, name === "lamp" && inner.lit ? 0.7 : 0.22);
+    disc(pen, inner[`${name}_x_cm`] ?? x, inner[`${name}_y_cm`] ?? y, radius, tone);
+  }
+}
+
 function drawObstacles(pen, { walls = [], cylinders = [] }, pixel) {
   for (const [x0, y0, x1, y1, thickness] of walls) {
     stroke(
@@ -125,13 +136,12 @@ function drawTrail(pen, trail, pixel) {
   pen.lineCap = "round";
 }
 
-function drawRobot(pen, tick, { radius_cm: radius = 3, ir_angles_deg = [], ir_range_cm = 0 }, pixel) {
-  const sensors = state.start.senses.filter(({ name }) => name.startsWith("ir_"));
+function drawRobot(pen, tick, { radius_cm: radius = 3, ir_angles_deg = [], ir_names = [], ir_range_cm = 0 }, pixel) {
   pen.save();
   pen.translate(tick.inner.x_cm, tick.inner.y_cm);
   pen.rotate(radians(tick.inner.heading_deg));
   ir_angles_deg.forEach((angle, place) => {
-    drawBeam(pen, radians(angle), radius, ir_range_cm, tick.senses[sensors[place]?.name] || 0);
+    drawBeam(pen, radians(angle), radius, ir_range_cm, tick.senses[ir_names[place]] || 0);
   });
   for (const side of [-0.92, 0.92]) {
     stroke(

@@ -3,18 +3,25 @@
 import { drawnByArena } from "./arena.js";
 import { drawnByChip } from "./chip.js";
 import { clamp, colours, element, extent, fillUnder, format, freshCanvas, scale, stroke } from "./draw.js";
+import { drawnByWeights } from "./learning.js";
 import { recentTicks, state } from "./state.js";
 
-const MAX_ROWS = 64;
+const MAX_ROWS = 32;
 
 function innerChannels() {
   const names = Object.keys(state.ticks.at(-1)?.inner ?? {});
   return names
-    .filter((name) => !drawnByArena(name) && !drawnByChip(name))
+    .filter((name) => !drawnByArena(name) && !drawnByChip(name) && !drawnByWeights(name))
     .map((name) => ({ name, unit: "" }));
 }
 
-export const senses = rowsPanel("senses", () => state.start.senses, colours.warm);
+// A line camera's 64 pixels go last, so that they crowd out nothing else.
+function senseChannels() {
+  const isPixel = ({ name }) => Number(name.startsWith("pixel_"));
+  return state.start.senses.toSorted((a, b) => isPixel(a) - isPixel(b));
+}
+
+export const senses = rowsPanel("senses", senseChannels, colours.warm);
 export const commands = rowsPanel("commands", () => state.start.commands, colours.accent);
 export const inner = rowsPanel("inner", innerChannels, colours.second);
 

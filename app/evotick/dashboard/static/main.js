@@ -7,11 +7,13 @@ import { commands, inner, senses } from "./channels.js";
 import { chip } from "./chip.js";
 import { fitness } from "./fitness.js";
 import { drawHeader } from "./header.js";
+import { changes, weights, wireChanges } from "./learning.js";
 import { decode, encodeTextMap } from "./msgpack.js";
 import { receive, state } from "./state.js";
 import { timing } from "./timing.js";
+import { view } from "./view.js";
 
-const PANELS = [arena, fitness, senses, commands, chip, timing, camera, inner];
+const PANELS = [arena, fitness, changes, view, senses, commands, chip, weights, timing, camera, inner];
 const token = new URLSearchParams(location.hash.slice(1)).get("token");
 let drawPending = false;
 
@@ -50,6 +52,7 @@ socket.onmessage = ({ data }) => {
 };
 
 document.getElementById("stop").onclick = () => socket.send(encodeTextMap({ type: "stop", token }));
+wireChanges((text) => socket.send(encodeTextMap({ type: "change", token: token ?? "", text })));
 // The next run on the same port differs only in its token, which by itself reloads nothing.
 addEventListener("hashchange", () => location.reload());
 const resizing = new ResizeObserver(requestDraw);

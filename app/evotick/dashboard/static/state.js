@@ -29,7 +29,7 @@ const handlers = {
   generation: (message) => state.generations.push(message),
   paths: (message) => (state.paths = message),
   dropped: (message) => (state.dropped += message.ticks),
-  refused: (message) => (state.problem = `Not stopped: ${message.reason}.`),
+  refused: (message) => (state.problem = `Refused: ${message.reason}.`),
   end: (message) => (state.ending = message.ending),
 };
 

@@ -1,0 +1,1 @@
+"""Figures as SVG. Import them late: matplotlib is slow to load."""

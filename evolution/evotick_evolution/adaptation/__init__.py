@@ -1,0 +1,1 @@
+"""Learning during a life, in a world that changes."""

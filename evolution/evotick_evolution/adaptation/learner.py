@@ -1,0 +1,68 @@
+"""A champion whose learning can be frozen, reset, saved and continued."""
+
+import hashlib
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from evotick_evolution.champion import Champion
+from evotick_runtime.controllers.batch import BatchController, BatchOfOne
+from evotick_runtime.controllers.hebbian import HebbianNets
+from evotick_runtime.errors import InputError
+from evotick_runtime.seam import Command, Observation
+from evotick_sims.trials import Trial
+
+LEARNING, LIFE = "learning", "life"
+VERSION = 1
+
+
+class Learned(msgspec.Struct, frozen=True):
+    version: int
+    champion: str = ""
+    """A digest of the genome that this was learned with."""
+    life: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    weights: tuple[Annotated[float, Meta(ge=0, le=1)], ...] = ()
+    activity: tuple[Annotated[float, Meta(ge=0, le=2)], ...] = ()
+
+
+def digest_of(champion: Champion) -> str:
+    return hashlib.sha256(champion.genome.tobytes()).hexdigest()[:16]
+
+
+class Learner(BatchOfOne):
+    """Each life's starting weights come from the seed and the life's number."""
+
+    def __init__(self, champion: Champion, seed: int, learned: Learned | None = None) -> None:
+        kind = champion.experiment.controller
+        super().__init__(self._born, kind.inputs, kind.outputs)
+        self._champion, self._seed, self._learned = champion, seed, learned
+        self.life = learned.life if learned else 0
+        self._batch = self._born()
+
+    def act(self, observation: Observation) -> Command:
+        if (life := round(observation[LIFE])) != self.life:
+            self.life, self._learned = life, None
+            self._batch = self._born()
+        if isinstance(self._batch, HebbianNets):
+            self._batch.learning = observation[LEARNING] > 0
+        return super().act(observation)
+
+    def learned(self) -> Learned:
+        net = self._batch
+        assert isinstance(net, HebbianNets)
+        weights, activity = (tuple(each[0, :, 0].tolist()) for each in (net.weights, net.activity))
+        return Learned(VERSION, digest_of(self._champion), self.life, weights, activity)
+
+    def _born(self) -> BatchController:
+        net, learned = (
+            self._champion.batch(Trial((self._seed, self.life) if self.life else (self._seed,))),
+            self._learned,
+        )
+        if learned:
+            sizes = (net.weights.shape[1], net.neurons) if isinstance(net, HebbianNets) else None
+            if (len(learned.weights), len(learned.activity)) != sizes:
+                raise InputError("the learned state is for another network; use the champion that learned it")
+            assert isinstance(net, HebbianNets)
+            net.weights[0, :, 0], net.activity[0, :, 0] = learned.weights, learned.activity
+        return net

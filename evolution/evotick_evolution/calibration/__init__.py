@@ -1,0 +1,1 @@
+"""Fit the simulator's robot to a recording of a real one."""

@@ -1,0 +1,68 @@
+"""A batch of robots that something outside drives step by step, and that start again one by one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.rollout import Log
+from evotick_evolution.staging import fleet_for, stage_of
+from evotick_evolution.tasks.base import Task
+from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.controllers.pooling import Pooling
+from evotick_runtime.wheeled import IR_NAMES, VISION_NAMES
+from evotick_sims import motion
+from evotick_sims.robot import steps_in
+from evotick_sims.trials import Trial
+from evotick_sims.vision.panorama import Panoramas
+
+
+def plain_inputs(experiment: Experiment) -> list[str]:
+    """The controller's inputs but for the evolved filters, in whose place the panorama itself is given."""
+    return [text for text in experiment.controller.inputs if not any(name in text for name in VISION_NAMES)]
+
+
+class Episodes:
+    def __init__(self, experiment: Experiment, task: Task, count: int, seed: int) -> None:
+        self._experiment, self._task, self._seed, self._stage = experiment, task, seed, stage_of(experiment)
+        trials = [Trial((seed, 0, robot)) for robot in range(count)]
+        self._fleet = fleet_for(experiment, self._stage, trials, 1, None)
+        self._pooling = Pooling(plain_inputs(experiment), self._fleet.channels, count)
+        # Its first step stays at the start, which a reward may refer to. Its second is the latest.
+        self._log, self._restarts = Log(experiment, count, 2), 0
+        self._log.states[:] = self._fleet.state[: motion.RECORDED_ROWS]
+        camera = experiment.camera
+        self._panoramas = camera and Panoramas(self._stage.arena, camera, self._fleet.scene, trials)
+        slots = steps_in(camera.delay_s, self._stage.step_s) + 1 if camera else 1
+        self._past = np.repeat(self._fleet.state[None], slots, axis=0)
+
+    def senses(self) -> Floats:
+        return self._pooling(self._fleet.sense()).T
+
+    def views(self) -> NDArray[np.uint8]:
+        assert self._panoramas
+        return np.array(
+            [self._panoramas.picture(self._past[0], robot) for robot in range(self._past.shape[2])]
+        )
+
+    def step(self, commands: Floats) -> tuple[Floats, Flags, Flags]:
+        """Return each robot's reward, whether its trial has ended, and whether its time is up."""
+        fleet, log = self._fleet, self._log
+        (log.inputs if log.ir is None else log.ir)[1, : len(IR_NAMES)] = fleet.sense()[: len(IR_NAMES)]
+        log.states[1] = fleet.state[: motion.RECORDED_ROWS]
+        fleet.move(np.ascontiguousarray(commands.T))
+        log.states[2] = fleet.state[: motion.RECORDED_ROWS]
+        self._past[:-1], self._past[-1] = self._past[1:], fleet.state
+        assert self._task.rewards
+        rewards = self._task.rewards(log.trajectory(np.full(len(commands), 2), self._stage.step_s))[1]
+        return (
+            rewards,
+            ~fleet.active,
+            fleet.active & (fleet.state[motion.STEPS] >= self._experiment.trial.steps),
+        )
+
+    def restart(self, chosen: Flags) -> None:
+        self._restarts += 1
+        robots = np.flatnonzero(chosen)
+        self._fleet.restart(robots, [Trial((self._seed, self._restarts, robot)) for robot in robots.tolist()])
+        self._log.states[0][:, chosen] = self._fleet.state[: motion.RECORDED_ROWS, chosen]
+        self._past[..., chosen] = self._fleet.state[:, chosen]

@@ -1,0 +1,1 @@
+"""Networks as source code with no dependencies."""

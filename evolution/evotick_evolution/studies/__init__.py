@@ -1,0 +1,1 @@
+"""Conditions by seeds, with statistics."""

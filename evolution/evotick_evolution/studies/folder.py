@@ -1,0 +1,108 @@
+"""A study's folder: each run's checkpoint, champion and result."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from evotick_evolution.champion import FILE_NAME
+from evotick_evolution.checkpoint import MAX_FILE_BYTES
+from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder
+from evotick_evolution.studies.jobs import Finished, Slice
+from evotick_evolution.studies.plan import Condition, Test
+from evotick_runtime.errors import InputError
+from evotick_runtime.files import check_version, read_limited, write_atomically
+
+VERSION = 1
+
+
+class Run(NamedTuple):
+    condition: Condition
+    seed: int
+    stage: int
+    """From 1."""
+
+
+class _Index(msgspec.Struct):
+    version: int
+    conditions: dict[str, list[dict[str, object]]] = {}
+    """Each condition's settings, by its name, to notice when they have been edited."""
+
+
+class _Result(msgspec.Struct):
+    version: int
+    tests: str
+    """A digest of the tests that were run."""
+    finished: Finished
+
+
+class StudyFolder(LockedFolder):
+    """Seeds, conditions and tests may be added to a study. A condition that has begun may not change."""
+
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path, "study.json")
+
+    def claim(self, conditions: Sequence[Condition]) -> None:
+        file = self.path / "study.json"
+        index = _read(file, _Index) if file.exists() else _Index(VERSION, {})
+        for condition in conditions:
+            tables = msgspec.json.decode(msgspec.json.encode([stage.table() for stage in condition.stages]))
+            if index.conditions.setdefault(condition.name, tables) != tables:
+                raise InputError(
+                    f"{self.path} holds a condition {condition.name!r} with other settings; "
+                    "rename the condition, or choose a new folder"
+                )
+        write_atomically(file, msgspec.json.encode(index))
+
+    def folder_of(self, run: Run) -> Path:
+        name = run.condition.name
+        # The digest keeps apart names that differ only in case or punctuation.
+        plain = f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-')}-{_digest(name.encode())[:6]}"
+        return self.path / "runs" / plain.lstrip("-") / f"seed-{run.seed}-stage-{run.stage}"
+
+    def checkpoint(self, run: Run) -> bytes | None:
+        file = self.folder_of(run) / CHECKPOINT_NAME
+        return read_limited(file, MAX_FILE_BYTES) if file.exists() else None
+
+    def result(self, run: Run) -> Finished | None:
+        file = self.folder_of(run) / "result.json"
+        result = _read(file, _Result) if file.exists() else None
+        return result.finished if result and result.tests == _tests_digest(run) else None
+
+    def save(self, run: Run, made: Slice) -> None:
+        folder = self.folder_of(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / CHECKPOINT_NAME, made.checkpoint)
+        if made.champion and made.finished:
+            write_atomically(folder / FILE_NAME, made.champion)
+            write_atomically(
+                folder / "result.json",
+                msgspec.json.encode(_Result(VERSION, _tests_digest(run), made.finished)),
+            )
+
+
+def tests_of(run: Run) -> list[Test]:
+    return run.condition.tests if run.stage == len(run.condition.stages) else []
+
+
+def _tests_digest(run: Run) -> str:
+    return _digest(msgspec.json.encode(tests_of(run)))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+Stored = TypeVar("Stored", _Index, _Result)
+
+
+def _read(file: Path, kind: type[Stored]) -> Stored:
+    try:
+        stored = msgspec.json.decode(read_limited(file, MAX_FILE_BYTES), type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{file} is damaged ({error}); restore it, or remove a result to redo it") from None
+    check_version(stored.version, VERSION, file)
+    return stored

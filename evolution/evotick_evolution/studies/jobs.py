@@ -1,0 +1,90 @@
+"""A slice of one run. All that it needs arrives with it, and all that it makes goes back."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from evotick_evolution.benches import LocalBench
+from evotick_evolution.champion import Champion
+from evotick_evolution.checkpoint import packed, unpacked
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.own_fitness import task_of
+from evotick_evolution.running import begun, carry_on, is_over, outcome_of
+from evotick_evolution.studies.luggage import Luggage, unpacked_here
+from evotick_evolution.studies.plan import Test
+
+SLICE_S = 15.0
+"""The most work that an interruption loses, on each worker."""
+
+Examiner = Callable[[Champion, Test], Mapping[str, Any]]
+
+
+class Finished(msgspec.Struct, frozen=True):
+    success: bool
+    generations: int
+    evaluations: int
+    fitness: float | None
+    reached: float
+    crash_rate: float
+    curve: list[tuple[int, int, float | None, float | None]]
+    """Each generation on the task: its number, the evaluations so far, the best score and the mean."""
+    tests: dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Job:
+    experiment: Experiment
+    checkpoint: bytes | None
+    earlier: bytes | None
+    """The last checkpoint of the stage before."""
+    tests: Sequence[Test]
+    examine: Examiner
+    luggage: Luggage
+
+
+class Slice(NamedTuple):
+    checkpoint: bytes
+    champion: bytes | None = None
+    finished: Finished | None = None
+
+
+def work_on(job: Job) -> Slice:
+    experiment, until_s = unpacked_here(job.experiment, job.luggage), time.monotonic() + SLICE_S
+    task = task_of(experiment)
+    if job.checkpoint:
+        checkpoint = replace(unpacked(job.checkpoint, "a run's checkpoint"), experiment=experiment)
+    else:
+        checkpoint = begun(experiment, unpacked(job.earlier, "a stage's checkpoint") if job.earlier else None)
+    with LocalBench(1) as bench:
+        checkpoint = carry_on(checkpoint, task, bench, keep_going=lambda _: time.monotonic() < until_s)
+        stored = packed(replace(checkpoint, experiment=job.experiment))
+        if not is_over(checkpoint):
+            return Slice(stored)
+        outcome = outcome_of(checkpoint, task, bench)
+    champion, record = outcome.champion, outcome.record
+    tests = {
+        test.name: dict(job.examine(_moved(champion, unpacked_here(test.experiment, job.luggage)), test))
+        for test in job.tests
+    }
+    curve = [(g.generation, g.evaluations, g.best, g.mean) for g in checkpoint.history if g.stage == "task"]
+    figures = (
+        champion.generation,
+        outcome.evaluations,
+        champion.fitness,
+        record.reached,
+        record.crashes / record.trials,
+    )
+    return Slice(
+        stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests)
+    )
+
+
+def _moved(champion: Champion, experiment: Experiment) -> Champion:
+    """The same genome, with the same rivals, under other settings."""
+    if experiment.rival and champion.experiment.rival:
+        rival = msgspec.structs.replace(experiment.rival, genomes=champion.experiment.rival.genomes)
+        experiment = msgspec.structs.replace(experiment, rival=rival)
+    return replace(champion, experiment=experiment)

@@ -1,0 +1,128 @@
+"""Read a study's file, and find every mistake in it before anything runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from evotick_evolution.experiment import Experiment, Seed
+from evotick_evolution.loading import changed, experiment_from
+from evotick_evolution.own_fitness import task_of
+from evotick_evolution.settings import Overrides, Table, checked, read_toml
+from evotick_runtime.errors import InputError
+
+MAX_RUNS = 100_000
+
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+Wire = Literal["tcp", "serial", "real-time"]
+
+
+class _Test(Struct, forbid_unknown_fields=True):
+    name: Name
+    settings: Table = {}
+    trials: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    wire: Wire | None = None
+
+
+class _Condition(Struct, forbid_unknown_fields=True):
+    name: Name
+    settings: Table = {}
+    stages: Annotated[tuple[Table, ...], Meta(min_length=1, max_length=100)] = ({},)
+    test: Annotated[tuple[_Test, ...], Meta(max_length=100)] = ()
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    condition: Annotated[list[_Condition], Meta(min_length=1, max_length=1000)]
+    seeds: Annotated[int, Meta(ge=1, le=MAX_RUNS)] | Annotated[list[Seed], Meta(min_length=1)] = 5
+    title: str = ""
+    version: Literal[1] = 1
+    settings: Table = {}
+    test: Annotated[tuple[_Test, ...], Meta(max_length=100)] = ()
+
+
+@dataclass(frozen=True)
+class Test:
+    """Fresh trials for the last stage's champion, under other settings."""
+
+    name: str
+    experiment: Experiment
+    trials: int | None
+    wire: Wire | None
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    stages: list[Experiment]
+    """Each starts from the last population of the one before."""
+    tests: list[Test]
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    seeds: list[int]
+    conditions: list[Condition]
+
+
+def read_plan(path: Path, overrides: Overrides = (), seeds: int | None = None) -> Plan:
+    """`overrides` apply to every stage, and `seeds` replaces the file's."""
+    file = checked(read_toml(path) | ({} if seeds is None else {"seeds": seeds}), _File, path)
+    numbers = list(range(1, file.seeds + 1)) if isinstance(file.seeds, int) else file.seeds
+    _check_distinct(numbers, f"{path}: the seed")
+    _check_distinct([condition.name for condition in file.condition], f"{path}: the condition")
+    if len(numbers) * sum(len(condition.stages) for condition in file.condition) > MAX_RUNS:
+        raise InputError(f"{path} has more runs than the limit of {MAX_RUNS}")
+    conditions = []
+    for condition in file.condition:
+        try:
+            conditions.append(_condition(file, condition, path.parent, overrides))
+        except InputError as error:
+            raise InputError(f"{path}, condition {condition.name!r}: {error}") from None
+    return Plan(file.title or path.stem, numbers, conditions)
+
+
+def _condition(file: _File, condition: _Condition, folder: Path, overrides: Overrides) -> Condition:
+    stages: list[Experiment] = []
+    stream, tests = np.random.default_rng(0), []
+    for number, stage in enumerate(condition.stages, 1):
+        layers = [file.settings, condition.settings, stage]
+        if any("seed" in layer for layer in layers):
+            raise InputError("a study sets each run's seed; list them in `seeds` at the top")
+        stages.append(_prepared(changed(experiment_from(layers, folder, f"stage {number}"), overrides)))
+        if number > 1:
+            try:
+                stages[-1].genotype.adopt(stages[-2].genotype.random(stream), stages[-2].genotype, stream)
+            except ValueError as error:
+                raise InputError(f"stage {number} cannot start from the one before: {error}") from None
+    _check_distinct([test.name for test in (*file.test, *condition.test)], "the test")
+    for test in (*file.test, *condition.test):
+        try:
+            experiment = _prepared(changed(stages[-1], test.settings, folder))
+            if type(experiment.controller) is not type(stages[-1].controller) or (
+                test.wire and experiment.voice
+            ):
+                raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
+            experiment.genotype.restored(stages[-1].genotype.stored(stages[-1].genotype.random(stream)))
+        except (InputError, ValueError) as error:
+            raise InputError(f"test {test.name!r}: {error}") from None
+        tests.append(Test(test.name, experiment, test.trials, test.wire))
+    return Condition(condition.name, stages, tests)
+
+
+def seeded(experiment: Experiment, seed: int) -> Experiment:
+    return structs.replace(experiment, seed=seed)
+
+
+def _prepared(experiment: Experiment) -> Experiment:
+    return task_of(experiment).prepare(experiment)
+
+
+def _check_distinct(values: list[int] | list[str], what: str) -> None:
+    seen = set()
+    for value in values:
+        if value in seen:
+            raise InputError(f"{what} {value!r} is given twice")
+        seen.add(value)

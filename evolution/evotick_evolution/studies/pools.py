@@ -1,0 +1,65 @@
+"""Where a study's jobs run: here, on this machine's cores, or on a Dask cluster."""
+
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import loky
+
+from evotick_evolution.studies.jobs import Job, Slice, work_on
+from evotick_evolution.workers import worker_count
+from evotick_runtime.errors import DeviceError, InputError
+
+_CONNECT_S = 10
+_IDLE_EXIT_S = 10
+
+
+class Pool(NamedTuple):
+    submit: Callable[[Job], "Future[Slice]"]
+    room: Callable[[], int]
+    """How many jobs to keep in hand, so that no worker waits for its next."""
+
+
+@contextmanager
+def local_pool(workers: int | None) -> Iterator[Pool]:
+    count, executors = worker_count(workers), []
+
+    def submit(job: Job) -> "Future[Slice]":
+        # This gives a new executor if a killed worker has broken the last.
+        executors[:] = [
+            loky.get_reusable_executor(
+                count,
+                timeout=_IDLE_EXIT_S,
+                initializer=signal.signal,
+                initargs=(signal.SIGINT, signal.SIG_IGN),
+            )
+        ]
+        future: Future[Slice] = executors[0].submit(work_on, job)
+        return future
+
+    try:
+        yield Pool(submit, lambda: 2 * count)
+    finally:
+        for executor in executors:
+            executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("a cluster needs Dask; install evotick with its extra, `evotick[cluster]`") from None
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"{address!r} is not a scheduler's address, like tcp://host:8786: {error}") from None
+    except OSError as error:
+        raise DeviceError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        executor = client.get_executor(pure=False)
+        yield Pool(
+            lambda job: executor.submit(work_on, job), lambda: 2 * max(sum(client.nthreads().values()), 2)
+        )

@@ -1,0 +1,1 @@
+"""Build a sampled visual world from real panoramas."""
