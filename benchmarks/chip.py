@@ -13,7 +13,7 @@ from evotick_sims.chip.pruning import live_part
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.chip.spice import netlist
 
-INPUTS, OUTPUTS = Fpta().input_pins, Fpta().output_pins
+INPUTS, OUTPUTS = Fpta().wiring().input_pins, Fpta().wiring().output_pins
 TRIALS = 6
 
 
@@ -36,7 +36,7 @@ def run_ngspice(text, steps):
 
 def run_model(circuit, input_v, settings):
     """Return the output voltages, shape (steps, pins, trials), and the bank."""
-    bank = ChipBank([circuit], input_v.shape[2], INPUTS, OUTPUTS, settings)
+    bank = ChipBank([circuit], [0] * input_v.shape[2], INPUTS, OUTPUTS, settings)
     active = np.ones(input_v.shape[2], bool)
     return np.array([bank.step(volts, active).copy() for volts in input_v]), bank
 
@@ -54,7 +54,7 @@ def compare(genomes, steps=1000):
         own_s += (time.process_time() - start_s) / TRIALS
         live = live_part(decode(genome), OUTPUTS)[0]
         expected_v, seconds = run_ngspice(netlist(live, INPUTS, input_v[:, :, 0], OUTPUTS, settings), steps)
-        peer_s, unsettled = peer_s + seconds, unsettled + bank.unsettled_steps
+        peer_s, unsettled = peer_s + seconds, unsettled + int(bank.unsettled_steps().sum())
         errors_v.append(np.abs(output_v[:, :, 0] - expected_v).max())
     return {
         "ratio": peer_s / own_s,

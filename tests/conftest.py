@@ -2,9 +2,12 @@ import asyncio
 import inspect
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import evotick
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -37,3 +40,22 @@ def outside_program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Public data sets that are not ours to ship. See "Tests" in docs/architecture.md."""
+    if "EVOTICK_TEST_DATA" not in os.environ:
+        pytest.skip("EVOTICK_TEST_DATA is not set")
+    return Path(os.environ["EVOTICK_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def avoider(tmp_path_factory):
+    """A real evolution, from random genomes."""
+    return evotick.evolve("avoid", out=tmp_path_factory.mktemp("avoider"), workers=1, progress=False)
+
+
+@pytest.fixture(scope="session")
+def listener(tmp_path_factory):
+    return evotick.evolve("voice", out=tmp_path_factory.mktemp("listener"), workers=1, progress=False)

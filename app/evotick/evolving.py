@@ -65,7 +65,7 @@ def evolve(
     port: int = 0,
 ) -> Evolved:
     """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes."""
-    own_name = fitness and getattr(fitness, "__name__", type(fitness).__name__)
+    own_name = getattr(fitness, "__name__", type(fitness).__name__) if fitness else None
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "voice.data": data, "own_fitness": own_name}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(

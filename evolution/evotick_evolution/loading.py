@@ -116,7 +116,7 @@ def _choose_robot(base: Table, changes: Table, folder: Path) -> None:
     if isinstance(robot, str):
         base.pop("robot", None)
         if robot in PRESETS:
-            robot = {"model": robot}
+            robot, folder = read_toml(PRESETS[robot]), PRESETS[robot].parent
         elif not Path(robot).suffix:
             raise InputError(
                 f"unknown robot {robot!r}; choose from {', '.join(PRESETS)}, or give a .toml file"

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 CONFIG_BITS = 6144
 PIN_COUNT = 64
 SUPPLY_V = 5.0
 
-Level = TypeVar("Level", bound=Any)
+Level = Any
+"""A number, or an array of them."""
 
 
 class Chip(Protocol):
@@ -36,13 +37,13 @@ class Wiring:
 
 def sense_to_volts(sense: Level) -> Level:
     """Map a sense in [0, 1], or an array of them, onto the supply range."""
-    return sense * SUPPLY_V  # type: ignore[no-any-return]
+    return sense * SUPPLY_V
 
 
 def volts_to_command(volts: Level) -> Level:
     """0 V is full speed ahead (+1) and the supply is full speed back (-1)."""
-    return 1.0 - volts * (2.0 / SUPPLY_V)  # type: ignore[no-any-return]
+    return 1.0 - volts * (2.0 / SUPPLY_V)
 
 
 def command_to_volts(command: Level) -> Level:
-    return (1.0 - command) * (SUPPLY_V / 2.0)  # type: ignore[no-any-return]
+    return (1.0 - command) * (SUPPLY_V / 2.0)

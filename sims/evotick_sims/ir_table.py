@@ -30,7 +30,7 @@ class IrTable(Struct, frozen=True, forbid_unknown_fields=True):
         return self.first_gap_cm + (self.gaps - 1) * self.gap_step_cm
 
     def values(self) -> Floats:
-        return np.frombuffer(self.readings, "<u2").reshape(self.gaps, self.bearings, self.sensors) / _FULL
+        return np.asarray(np.frombuffer(self.readings, "<u2").reshape(self.gaps, self.bearings, -1) / _FULL)
 
 
 def parse_ir_table(text: str) -> IrTable:

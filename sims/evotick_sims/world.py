@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.kernels import inlined, kernel
-from evotick_sims.arena import BLACK, Arena, Capsule
+from evotick_sims.arena import BLACK, TALL_CM, Arena, Capsule
 from evotick_sims.geometry import BLUE, RED, X, Y, gap_cm, in_frame_of
 from evotick_sims.trials import Trial, Use
 
@@ -74,7 +74,7 @@ def _nominal_world(arena: Arena, reach_cm: float, rival_radius_cm: float) -> Wor
     )
     size_cm = np.array([arena.width_cm, arena.height_cm])
     if rival_radius_cm:  # It may be anywhere, so every cell lists it.
-        capsules.append(Capsule(*[_FAR_AWAY_CM] * 4, rival_radius_cm, 1.0, *BLACK))
+        capsules.append(Capsule._make([*[_FAR_AWAY_CM] * 4, rival_radius_cm, 1.0, *BLACK, TALL_CM]))
         corners_cm, margins_cm = np.vstack([corners_cm, [[(0, 0), size_cm]]]), np.append(margins_cm, np.inf)
 
     cell_cm = max(reach_cm / 3, float(size_cm.max()) / _MAX_CELLS_A_SIDE)

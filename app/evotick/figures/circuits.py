@@ -45,7 +45,7 @@ def array_figure(circuit: Circuit, wiring: Wiring) -> str:
         pairs = zip(circuit.cells[own], circuit.terminals[own], strict=True)
         leads = [(centres[cell], places[node]) for cell, nodes in pairs for node in nodes if node < GND]
         axes.add_collection(LineCollection(leads, color=colour, linewidth=1.2))
-        axes.scatter(*centres[circuit.cells[own]].T, 40, colour, marker="s", zorder=3, label=name)
+        axes.plot(*centres[circuit.cells[own]].T, "s", color=colour, zorder=3, label=name)
     for node, name in _pin_names(wiring).items():
         x, y = places[node]
         upright, end = y in (0, SIDE), x == 0 or y == SIDE

@@ -4,6 +4,7 @@ Flipping bits at random joins most of the array into one net. These edits keep c
 nets apart, so that a change has a local effect and the circuit is quick to solve.
 """
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,7 +15,8 @@ from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-_FIRST_EDITS_AN_OUTPUT = 3
+K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12)
+K.update(eval("dict(" + os.environ.get("K", "") + ")"))
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
 _ATTEMPTS = 8
@@ -24,10 +26,10 @@ _LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
 
 def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     bits = np.zeros(CONFIG_BITS, np.uint8)
-    for _ in range(_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins)):
+    for number in range(stream.integers(2, K["founders"] * len(wiring.output_pins) + 1)):
         with suppress(NoRoom):
             board = Board(bits, wiring, cell_count)
-            _add(board, stream)
+            (_duplicate if len(board.circuit.cells) and stream.random() < K["fdup"] else _add)(board, stream)
             bits = board.bits
     return bits
 
@@ -47,7 +49,7 @@ def edited(bits: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bi
 
 
 def _pick(choices: Sequence[int], stream: Generator) -> int:
-    return choices[stream.integers(len(choices))]
+    return choices[int(stream.integers(len(choices)))]
 
 
 def _size(board: Board, cell: int, log_ratio: float) -> None:
@@ -124,5 +126,18 @@ def _regate(board: Board, stream: Generator) -> None:
     board.remove(circuit.cells[index])
 
 
-_EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair)
-_CHANCES = np.array([0.45, 0.27, 0.1, 0.1, 0.04, 0.04])
+def _duplicate(board: Board, stream: Generator) -> None:
+    """Copy a transistor for another input, and perhaps another output: neighbouring senses often need the same."""
+    circuit, index = board.circuit, stream.integers(len(board.circuit.cells))
+    other_input, other_output = _pick(board.inputs, stream), _pick(board.outputs, stream)
+    nets = [
+        other_input if net in board.inputs else other_output if net in board.outputs else net
+        for net in board.net[circuit.terminals[index]].tolist()
+    ]
+    cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], nets, stream)
+    _size(board, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+
+
+_EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair, _duplicate)
+_CHANCES = np.array([K["resize"], K["add"], K["remove"], 0.08, 0.03, 0.03, K["dup"]])
+_CHANCES /= _CHANCES.sum()

@@ -73,7 +73,7 @@ class Network(Kind, frozen=True):
         if structs.replace(earlier, inputs=self.inputs) != self:
             raise ValueError("its network has other layers")
         old = dict(zip(earlier.gene_names(), genome, strict=True))
-        return np.clip([old.get(name, 0.0) for name in self.gene_names()], *self.bounds())
+        return self.from_floats(np.array([old.get(name, 0.0) for name in self.gene_names()]))
 
     def stored(self, genome: Genome) -> list[float]:
         return [float(gene) for gene in genome]

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import loky
 
@@ -24,7 +24,7 @@ class Pool(NamedTuple):
 
 @contextmanager
 def local_pool(workers: int | None) -> Iterator[Pool]:
-    count, executors = worker_count(workers), []
+    count, executors = worker_count(workers), list[Any]()
 
     def submit(job: Job) -> "Future[Slice]":
         # This gives a new executor if a killed worker has broken the last.

@@ -100,4 +100,4 @@ def _view(shot: Shot, mirror: Mirror | None, size: tuple[int, ...], first: Path)
     planes = (
         np.rint(along_x.reshape(ROWS, COLUMNS, _FINE, 3).mean(axis=2)).astype(np.uint8).transpose(2, 0, 1)
     )
-    return planes.take(range(VIEW_SHAPE[2]), axis=2, mode="wrap")
+    return np.asarray(planes.take(range(VIEW_SHAPE[2]), axis=2, mode="wrap"))

@@ -27,7 +27,7 @@ def fitness(run: Trajectory) -> Floats:
 
 def reached(run: Trajectory) -> Floats:
     distance_cm, target = run.distance_cm("target")
-    return ((distance_cm < target.radius_cm) & run.running).any(axis=0) * 1.0
+    return np.asarray(((distance_cm < target.radius_cm) & run.running).any(axis=0), np.float64)
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:

@@ -94,7 +94,7 @@ def hear(
             spans[:, word, column] = start, end = end + gap, end + gap + len(frames)
             buckets[start:end, :, column] = np.minimum(frames * experiment.voice.gains, 1)
             wanted_v[start:, column] = label * SUPPLY_V
-    buckets, wanted_v, spans = (np.tile(each, copies) for each in (buckets, wanted_v, spans))
+    buckets, wanted_v, spans = np.tile(buckets, copies), np.tile(wanted_v, copies), np.tile(spans, copies)
     running = np.arange(room)[:, None] < spans[1, -1]
     commands, pooling = (
         np.ones(running.shape),

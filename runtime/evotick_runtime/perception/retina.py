@@ -24,4 +24,4 @@ def as_planes(picture: Floats | Image) -> Singles:
 
 
 def as_picture(planes: Singles | Image) -> Image:
-    return np.rint(np.clip(planes, 0, 255)).astype(np.uint8).transpose(1, 2, 0)
+    return np.asarray(np.rint(np.clip(planes, 0, 255)).transpose(1, 2, 0), np.uint8)

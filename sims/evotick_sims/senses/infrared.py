@@ -1,7 +1,7 @@
 """Infrared proximity, with one sensor in each lane: the mean of a fan of rays, or a table of real readings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +54,9 @@ class _Fans(NamedTuple):
 
 class Infrared:
     def __init__(self, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
-        self.channels, self.delay_s = (*IR_NAMES, *robot.ir_names), robot.delay_s
+        self.channels: Sequence[str] = (*IR_NAMES, *robot.ir_names)
+        self.delay_s = robot.delay_s
+        self._measure: Callable[..., None]
         blocks = blocks_for(len(robot.ir_angles_deg))
         self._noise = noise(trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
         self._levels = lane_rows(len(scene.active), blocks)

@@ -36,7 +36,7 @@ def load_room(folder: Path) -> Room:
     try:
         header = msgspec.json.decode(read_text(folder / FILES[0], 2**20), type=_Header)
         check_version(header.version, VERSION, folder / FILES[0])
-        views = np.asarray(np.lib.format.open_memmap(folder / FILES[1], mode="c"))  # type: ignore[no-untyped-call]
+        views = np.asarray(np.lib.format.open_memmap(folder / FILES[1], mode="c"))
         is_grid = views.ndim == 6 and views.size and views.flags.c_contiguous
         if not (is_grid and views.dtype == np.uint8 and views.shape[3:] == VIEW_SHAPE):
             raise ValueError(f"{FILES[1]} does not hold panoramas")

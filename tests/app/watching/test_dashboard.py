@@ -90,7 +90,7 @@ def test_without_the_right_token_the_page_only_watches(page, serve):
     expect(page.locator("#stop")).to_be_disabled()
     page.goto(f"http://127.0.0.1:{server.port}/#token=wrong")
     page.click("#stop")
-    expect(page.locator("#notice")).to_contain_text("Not stopped: wrong token")
+    expect(page.locator("#notice")).to_contain_text("Refused: wrong token")
 
 
 def test_a_robot_is_drawn_where_it_is_with_y_up(page, serve):

@@ -1,0 +1,64 @@
+import pytest
+
+import evotick
+from evotick_evolution.loading import load_experiment
+from rigs import Wheels, forward
+
+
+@pytest.mark.parametrize(
+    ("model", "delay_s", "deadband", "gains", "dead"),
+    [
+        ("kjunior", 0.6, 4, [0.85, 1.1], ["ir_front"]),
+        ("kjunior", 0, 0, [1, 1], []),
+        ("khepera", 0.2, 1, [1.2, 0.9], []),
+    ],
+)
+def test_hidden_settings_are_recovered(tmp_path, model, delay_s, deadband, gains, dead):
+    hidden = {
+        "delay_s": delay_s,
+        "deadband": deadband,
+        "wheel_gains": gains,
+        "dead_sensors": dead,
+        "ir_noise": 0.02,
+    }
+    result = evotick.calibrate(
+        tmp_path / "drive.mcap",
+        out=tmp_path / "fitted.toml",
+        model=model,
+        drive=True,
+        emulated={f"robot.{key}": value for key, value in hidden.items()},
+        clock=evotick.VirtualClock(),
+    )
+    robot = load_experiment(result.experiment).robot
+    assert (robot.delay_s, robot.deadband, list(robot.dead_sensors)) == (delay_s, deadband, dead)
+    assert robot.wheel_gains == pytest.approx(gains, rel=0.05)
+    assert robot.ir_noise == pytest.approx(0.02, rel=0.35)
+    poses = [tick.inner for tick in evotick.Recording(tmp_path / "drive.mcap") if "x_cm" in tick.inner]
+    assert not any(pose["touching"] for pose in poses)
+    assert max(abs(pose["x_cm"] - poses[0]["x_cm"]) for pose in poses) < 3
+
+
+def test_the_videos_delay_is_recovered(tmp_path):
+    options = {"drive": True, "camera": "emulator", "clock": evotick.VirtualClock(), "task": "homing"}
+    result = evotick.calibrate(
+        tmp_path / "a.mcap", out=tmp_path / "a.toml", emulated={"camera.delay_s": 0.4}, **options
+    )
+    assert load_experiment(result.experiment).camera.delay_s == 0.4
+
+
+def test_it_says_what_a_recording_cannot_determine(tmp_path):
+    evotick.run(forward, robot=Wheels(), seconds=10, clock=evotick.VirtualClock(), record=tmp_path / "a.mcap")
+    result = evotick.calibrate(tmp_path / "a.mcap", out=tmp_path / "a.toml")
+    assert not result.settings
+    assert {"robot.deadband", "robot.delay_s", "robot.ir_noise"} <= result.unknown.keys()
+    assert "# robot.deadband is not determined" in result.experiment.read_text()
+
+
+def test_the_routine_does_not_move_without_its_wall(tmp_path):
+    with pytest.raises(evotick.InputError, match="facing a long flat wall"):
+        evotick.calibrate(
+            tmp_path / "a.mcap",
+            out=tmp_path / "a.toml",
+            drive=True,
+            emulated={"arena.start_heading_deg": 180},
+        )

@@ -1,0 +1,107 @@
+import json
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evotick
+
+gymnasium = pytest.importorskip("gymnasium")
+import evotick.gym  # noqa: E402
+
+LATE = {"robot.delay_s": 0.4, "robot.ir_noise": 0, "robot.deadband": 4}
+
+
+@pytest.mark.parametrize("name", ["Avoid", "Homing", "Maze", "LightSwitch", "PredatorPrey"])
+def test_gymnasiums_checker_passes_with_no_warning(name):
+    from gymnasium.utils.env_checker import check_env
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gymnasium.make(f"evotick/{name}-v0").unwrapped)
+        many = gymnasium.make_vec(f"evotick/{name}-v0", 3, settings={"trial.duration_s": 1.2})
+        many.reset(seed=0)
+        assert all(many.step(many.action_space.sample())[0] in many.observation_space for _ in range(30))
+
+
+def test_an_environment_has_the_delay_and_the_deadband():
+    env = gymnasium.make("evotick/Avoid-v0", settings=LATE | {"arena.start_heading_deg": 180})
+    first, _ = env.reset(seed=1)
+    assert all(np.array_equal(env.step([0.2, 0.2])[0], first) for _ in range(5))
+    assert [np.array_equal(env.step([1, -1])[0], first) for _ in range(3)] == [True, True, False]
+
+
+def test_a_robot_that_crashes_starts_again_alone():
+    many = gymnasium.make_vec("evotick/Avoid-v0", 2, settings=LATE | {"arena.start_heading_deg": 180})
+    first, _ = many.reset(seed=1)
+    while not (step := many.step(np.array([[1, 1], [1, -1]])))[2][0]:
+        pass
+    senses, rewards, ended, _, _ = many.step(np.array([[1, 1], [1, -1]]))
+    assert (step[2].tolist(), ended.tolist(), rewards[0]) == ([True, False], [False, False], 0)
+    assert [np.array_equal(senses[n], first[n]) for n in range(2)] == [True, False]
+
+
+def test_rewards_add_up_to_eq_3():
+    arena = {"width_cm": 9000, "height_cm": 9000, "start_cm": [4500, 4500]}
+    env = gymnasium.make(
+        "evotick/Avoid-v0",
+        settings={"arena": arena, "robot.ir_noise": 0, "robot.motor_noise": 0, "trial.duration_s": 2},
+    )
+    env.reset(seed=0)
+    steps = [env.step([0.75, 0.5]) for _ in range(10)]
+    assert (sum(step[1] for step in steps), [step[3] for step in steps[-2:]]) == (
+        pytest.approx(6.25),
+        [False, True],
+    )
+
+
+def test_ask_and_tell_climb_on_the_evaluator():
+    settings = {"controller": "mlp", "trial.duration_s": 30}
+    search, best = evotick.AskTell(settings=settings), []
+    with evotick.Evaluator(settings=settings, measures=[lambda run: run.x_cm[0]], workers=1) as evaluator:
+        for _ in range(15):
+            result = evaluator(search.ask(), trial_set=0)
+            search.tell(result.score)
+            best.append(result.score.max())
+        assert (result.fitness.shape, result.measures.tolist()) == (
+            (len(result.score), 6),
+            [[[105]] * 6] * len(result.score),
+        )
+        assert evotick.evaluate(evaluator.champion(search.ranked[0]), trials=6, workers=1).fitness > best[0]
+        with pytest.raises(evotick.InputError, match="rows of 74 finite numbers"):
+            evaluator(np.zeros((2, 5)))
+    assert best == sorted(best)
+    with pytest.raises(evotick.InputError, match="last `ask`"):
+        search.tell(result.score)
+
+
+def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path):
+    example = Path(__file__).parents[2] / "examples/plugin"
+    import tomllib
+
+    groups = tomllib.loads((example / "pyproject.toml").read_text())["project"]["entry-points"]
+    (info := tmp_path / "my_robots-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: my-robots\nVersion: 1")
+    (info / "entry_points.txt").write_text(
+        "".join(
+            f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in entries.items())
+            for group, entries in groups.items()
+        )
+    )
+    line = "evolve explore --controller reflex --set robot=tiny --generations 5 --out run --json"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(example)])}
+    for words in (line, "run run --seconds 0.3 --json"):
+        done = subprocess.run(
+            [sys.executable, "-m", "evotick", *words.split()],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+    stored = json.loads((tmp_path / "run/champion.json").read_text())
+    assert (stored["fitness"] > 10, stored["experiment"]["robot"]["radius_cm"]) == (True, 2)

@@ -1,0 +1,260 @@
+import asyncio
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evotick
+from champions import QUICK, QUICK_DEFAULT, random_champion
+from evotick_drivers.faults import FaultInjector, Faults
+from evotick_drivers.fpta.emulator import serve_chip
+from evotick_evolution import running
+from evotick_evolution.checkpoint import load_checkpoint
+from evotick_evolution.run_folder import RunFolder
+from evotick_sims.chip.model import ChipModel
+from rigs import eventually, python_process, refusing_port
+
+
+def evolve(out, task="avoid", settings=QUICK_DEFAULT, **options):
+    options = {"generations": 6, "workers": 1, "progress": False} | options
+    return evotick.evolve(task, out=out, settings=settings, **options)
+
+
+def files(folder):
+    return [
+        Path(folder, name).read_bytes() for name in ("checkpoint.msgpack", "champion.json", "generations.csv")
+    ]
+
+
+def rows(file):
+    return list(csv.DictReader(Path(file).read_text().splitlines()))
+
+
+def test_the_default_run_makes_a_real_avoider(avoider):
+    again = evotick.evaluate(avoider.champion, seed=5, workers=1)
+    assert (avoider.success, avoider.trials, avoider.fitness >= 500, avoider.squares >= 35) == (
+        True,
+        180,
+        True,
+        True,
+    )
+    assert (again.fitness > 450, again.crash_rate < 0.05, again.unsettled_steps) == (True, True, 0)
+    assert avoider.report.read_text().count("<svg") == 2
+
+
+def test_results_depend_on_the_seed_and_not_on_the_cores(tmp_path):
+    # Long enough for the second process to join in.
+    options = {
+        "controller": "mlp",
+        "generations": 150,
+        "settings": QUICK_DEFAULT | {"trial.count": 8, "trial.duration_s": 60},
+    }
+    evolve(tmp_path / "one", **options), evolve(tmp_path / "two", workers=2, **options)
+    evolve(tmp_path / "other", seed=2, **options | {"generations": 3})
+    assert files(tmp_path / "one") == files(tmp_path / "two")
+    assert rows(tmp_path / "one/generations.csv")[2] != rows(tmp_path / "other/generations.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("task", "search"),
+    [("avoid", "default"), ("avoid", "paper"), ("predator-prey", "default"), ("homing", "default")],
+)
+def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search, monkeypatch):
+    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    options = {"task": task, "search": search, "settings": QUICK if search == "paper" else QUICK_DEFAULT}
+    evolve(tmp_path / "whole", **options)
+    for generations in range(1, 7):
+        evolve(tmp_path / "pieces", generations=generations, **options)
+    assert files(tmp_path / "whole") == files(tmp_path / "pieces")
+    assert [row["generation"] for row in rows(tmp_path / "pieces/generations.csv")] == list("123456")
+    assert len(load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress.ranked) == 8
+
+
+def test_without_noise_the_best_never_falls(tmp_path):
+    still = {"robot.motor_noise": 0, "robot.ir_noise": 0, "arena.start_heading_deg": 0}
+    for generations in (3, 4, 9):
+        evolve(tmp_path, controller="mlp", search="paper", generations=generations, settings=QUICK | still)
+    best = [float(row["best"]) for row in rows(tmp_path / "generations.csv")]
+    assert best == sorted(best)
+    assert best[-1] > best[0]
+
+
+def test_a_write_that_is_cut_short_loses_only_its_generation(tmp_path, monkeypatch):
+    evolve(tmp_path / "whole")
+    evolve(tmp_path / "cut", generations=5)
+    monkeypatch.setattr(running, "SAVE_EVERY_S", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "os.fsync", lambda descriptor: __import__("os").ftruncate(descriptor, 100) or open("/", "w")
+        )  # noqa: SIM115, PTH123
+        with pytest.raises(evotick.InputError, match="cannot write"):
+            evolve(tmp_path / "cut")
+    assert load_checkpoint(tmp_path / "cut/checkpoint.msgpack").progress.generation == 5
+    evolve(tmp_path / "cut")
+    assert files(tmp_path / "whole") == files(tmp_path / "cut")
+
+
+async def test_a_killed_run_ends_as_one_that_was_never_saved(tmp_path):
+    settings = [f"{key}={value}" for key, value in QUICK_DEFAULT.items()]
+    line = [
+        "evolve",
+        "avoid",
+        "--controller",
+        "mlp",
+        "--out",
+        tmp_path,
+        "--workers",
+        "1",
+        *(f"--set={each}" for each in settings),
+    ]
+    async with python_process("-m", "evotick", *line, "--generations", "1000000"):
+        await eventually(
+            lambda: (tmp_path / "generations.csv").exists() and rows(tmp_path / "generations.csv"), 120
+        )
+    last = load_checkpoint(tmp_path / "checkpoint.msgpack").progress.generation + 3
+    evolve(tmp_path, controller="mlp", generations=last)
+    resumed = load_checkpoint(tmp_path / "checkpoint.msgpack")
+    task = evotick.evolving.task_of(resumed.experiment)
+    unsaved = running.carry_on(
+        running.beginning(resumed.experiment, task), task, evotick.benches.LocalBench(1)
+    )
+    assert np.array_equal(resumed.progress.ranked, unsaved.progress.ranked)
+    assert resumed.history == unsaved.history
+
+
+def test_a_folder_never_takes_another_run(tmp_path):
+    evolve(tmp_path / "run", generations=1)
+    before = files(tmp_path / "run")
+    with pytest.raises(evotick.InputError, match="its seed is 1, not 2"):
+        evolve(tmp_path / "run", seed=2)
+    with pytest.raises(evotick.InputError, match="not empty"):
+        evolve(tmp_path)
+    with RunFolder(tmp_path / "run"), pytest.raises(evotick.InputError, match="another evolution"):
+        evolve(tmp_path / "run")
+    assert files(tmp_path / "run") == before
+    (tmp_path / "run/checkpoint.msgpack").write_bytes(before[0][:-9] + b"123456789")
+    with pytest.raises(evotick.InputError, match="damaged"):
+        evolve(tmp_path / "run")
+
+
+async def test_own_fitness_in_a_notebooks_loop_with_nan_reported(tmp_path):
+    def eastward(run):
+        return np.where(run.x_cm[-1] > run.x_cm[0], run.x_cm[-1], np.nan)
+
+    arena = {"width_cm": 500, "height_cm": 500, "start_cm": [250, 250], "start_heading_deg": 0}
+    result = evolve(tmp_path, controller="mlp", fitness=eastward, arena=arena, generations=15)
+    assert result.fitness > 310
+    assert int(rows(tmp_path / "generations.csv")[0]["invalid"]) > 0
+    with pytest.raises(evotick.InputError, match="scored by a Python function"):
+        evotick.evaluate(result.champion)
+
+
+@pytest.mark.parametrize(
+    ("task", "headings"),
+    [
+        ("homing", ["Its filters on its first view", "Their outputs"]),
+        ("light-switch", ["Learning rules", "Weights into the motor neurons"]),
+        ("predator-prey", ["Master tournament"]),
+    ],
+)
+def test_reports(tmp_path, task, headings):
+    page = evolve(tmp_path, task, generations=3).report.read_text()
+    assert all(heading in page for heading in headings)
+    if task == "predator-prey":
+        assert 0 < evotick.evaluate(tmp_path / "rival.json", trials=4).fitness <= 1
+
+
+@pytest.mark.parametrize("kind", ["fpta", "ctrnn", "plastic"])
+def test_a_stage_starts_from_the_one_before(tmp_path, kind):
+    evolve(tmp_path / "avoid", controller=kind, generations=1)
+    if kind == "plastic":
+        with pytest.raises(evotick.InputError, match="cannot start from that run"):
+            evolve(tmp_path / "homing", "homing", controller=kind, start_from=tmp_path / "avoid")
+        return
+    evolve(tmp_path / "homing", "homing", controller=kind, generations=1, start_from=tmp_path / "avoid")
+    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("avoid", "homing"))
+    best = before.progress.ranked[0]
+    assert any(
+        np.array_equal(each[:6144], best) if kind == "fpta" else set(best) <= set(each)
+        for each in after.progress.ranked
+    )
+
+
+async def test_two_remote_chips_give_the_models_run_even_if_one_is_lost(tmp_path):
+    settings, lost = QUICK_DEFAULT | {"trial.duration_s": 4, "search.warm_up_generations": 1}, FaultInjector()
+    async with serve_chip(ChipModel()) as first, serve_chip(doomed := ChipModel(), lost) as second:
+        work = asyncio.create_task(
+            asyncio.to_thread(
+                evolve, tmp_path / "far", settings=settings, generations=3, chip=[first, second]
+            )
+        )
+        await eventually(lambda: len(doomed._circuit.cells))
+        lost.faults = Faults(disconnect=1.0)
+        far = await work
+    near = evolve(tmp_path / "near", settings=settings, generations=3)
+    assert json.loads(far.champion.read_text())["genome"] == json.loads(near.champion.read_text())["genome"]
+    assert far.fitness == pytest.approx(near.fitness)
+
+
+@pytest.mark.parametrize(
+    ("task", "kind", "wire"),
+    [
+        ("avoid", "fpta", "tcp"),
+        ("avoid", "ctrnn", "tcp"),
+        ("light-switch", "plastic", "serial"),
+        ("predator-prey", "fixed", "tcp"),
+    ],
+)
+def test_the_batch_loop_and_the_tick_loop_give_the_same_trace(tmp_path, task, kind, wire):
+    champion = random_champion(
+        task, 2, controller=kind, trial__duration_s=12, robot__delay_s=0.2, robot__deadband=1
+    )
+    results = [
+        evotick.evaluate(champion, trials=2, trace=tmp_path / f"{how}.csv", wire=how, workers=1)
+        for how in (None, wire)
+    ]
+    batch, ticked = (np.loadtxt(tmp_path / f"{how}.csv", delimiter=",", skiprows=1) for how in (None, wire))
+    assert list(rows(tmp_path / "None.csv")[0])[:5] == ["trial", "t_s", "x_cm", "y_cm", "heading_deg"]
+    assert np.ptp(batch[:, 4]) > 1
+    assert ticked == pytest.approx(batch, abs=1e-5)
+    assert results[0].fitness == pytest.approx(results[1].fitness)
+
+
+def test_mistakes_exit_with_one_message(tmp_path):
+    with refusing_port() as port:
+        for status, words, *line in [
+            (
+                2,
+                "did you mean `robot.deadband`",
+                "evolve",
+                "avoid",
+                "--out",
+                "x",
+                "--set",
+                "robot.deadbnad=4",
+            ),
+            (2, "cannot read", "evaluate", "nothing.json"),
+            (
+                1,
+                "cannot reach the chip",
+                "evolve",
+                "avoid",
+                "--out",
+                "x",
+                "--chip",
+                f"tcp://127.0.0.1:{port}",
+            ),
+        ]:
+            done = subprocess.run(
+                [sys.executable, "-m", "evotick", *line], cwd=tmp_path, capture_output=True, text=True
+            )
+            assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (
+                status,
+                True,
+                False,
+            )
+    assert not list(tmp_path.iterdir())

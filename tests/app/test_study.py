@@ -1,0 +1,181 @@
+import csv
+import shutil
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import soundfile
+
+import evotick
+from evotick_evolution.studies import jobs
+from evotick_evolution.studies.luggage import luggage_for, unpacked_here
+from evotick_evolution.studies.plan import read_plan
+from evotick_evolution.voice.synthesis import WORDS, synthesised
+
+STUDY = """
+title = "<b>small</b>"
+seeds = 3
+
+[settings]
+task = "avoid"
+generations = 8
+trial = { count = 2, duration_s = 20 }
+success = { fitness = 100, squares = 0, sets = 2 }
+
+[[condition]]
+name = "=chip $\\\\frac$"
+settings = { success = { fitness = 1e9 } }
+
+[[condition]]
+name = "staged"
+settings = { controller = "mlp" }
+stages = [{ generations = 2 }, { generations = 40, robot = { deadband = 4 } }]
+
+[[test]]
+name = "slow"
+settings = { "robot.top_speed_cm_s" = 2 }
+"""
+
+
+def results(folder):
+    return {
+        file.relative_to(folder): file.read_bytes()
+        for file in folder.rglob("*")
+        if file.suffix in (".csv", ".json")
+    }
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "study.toml").write_text(STUDY)
+    return folder, evotick.study(folder / "study.toml", out=folder / "one", workers=1, progress=False)
+
+
+def test_a_study_counts_compares_and_keeps_text_as_text(first):
+    folder, result = first
+    chip, _, staged = result.summary
+    assert (result.runs, chip["successes"], chip["median_evaluations"], staged["successes"]) == (
+        9,
+        0,
+        None,
+        3,
+    )
+    assert (result.comparisons[0]["a12"] >= 0.5, len(result.comparisons), len(result.transfer)) == (
+        True,
+        3,
+        2,
+    )
+    assert next(csv.DictReader((folder / "one/runs.csv").read_text().splitlines()))["condition"].startswith(
+        "'=chip"
+    )
+    assert "<b>small" not in result.report.read_text()
+    assert {file.name for file in (folder / "one").glob("*.svg")} == {"fitness-on-avoid.svg", "successes.svg"}
+
+
+def test_a_studys_run_is_the_run_that_evolve_makes(first, tmp_path):
+    (champion,) = first[0].glob("one/runs/chip*/seed-2-stage-1/champion.json")
+    settings = {"trial": {"count": 2, "duration_s": 20}, "success": {"fitness": 1e9, "squares": 0, "sets": 2}}
+    alone = evotick.evolve(out=tmp_path, seed=2, generations=8, settings=settings, workers=1, progress=False)
+    assert alone.champion.read_bytes() == champion.read_bytes()
+
+
+def kill_one_when_under_way(out, find_worker):
+    def kill():
+        while not list(out.glob("runs/*/*/result.json")):
+            time.sleep(0.005)
+        find_worker().kill()
+
+    (thread := threading.Thread(target=kill, daemon=True)).start()
+    return thread
+
+
+def test_two_cores_give_the_same_though_a_worker_is_killed(first, tmp_path):
+    before = set(psutil.Process().children())
+    killer = kill_one_when_under_way(
+        tmp_path,
+        lambda: next(
+            p for p in set(psutil.Process().children()) - before if "LokyProcess" in " ".join(p.cmdline())
+        ),
+    )
+    evotick.study(first[0] / "study.toml", out=tmp_path, workers=2, progress=False)
+    assert not killer.is_alive()
+    assert results(tmp_path) == results(first[0] / "one")
+
+
+def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(first, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(
+        **options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}
+    ) as cluster:
+        killer = kill_one_when_under_way(tmp_path, lambda: psutil.Process(cluster.workers[0].pid))
+        evotick.study(
+            first[0] / "study.toml", out=tmp_path, cluster=cluster.scheduler_address, progress=False
+        )
+    assert not killer.is_alive()
+    assert results(tmp_path) == results(first[0] / "one")
+
+
+def test_a_run_cut_into_slices_ends_the_same(first, monkeypatch):
+    monkeypatch.setattr(jobs, "SLICE_S", 0)
+    experiment, made = read_plan(first[0] / "study.toml").conditions[0].stages[0], jobs.Slice(None)
+    for _ in range(8):
+        assert made.finished is None
+        made = jobs.work_on(jobs.Job(experiment, made.checkpoint, None, [], None, {}))
+    assert made.champion == next(first[0].glob("one/runs/chip*/seed-1-stage-1/champion.json")).read_bytes()
+
+
+def test_it_resumes_and_refuses_an_edited_condition(first, tmp_path):
+    shutil.copytree(first[0] / "one", tmp_path, dirs_exist_ok=True)
+    lost, kept = sorted(tmp_path.glob("runs/staged*/seed-[12]-stage-2"))
+    shutil.rmtree(lost)
+    stamp = (kept / "result.json").stat().st_mtime_ns
+    evotick.study(first[0] / "study.toml", out=tmp_path, workers=1, progress=False)
+    assert (results(tmp_path), (kept / "result.json").stat().st_mtime_ns) == (
+        results(first[0] / "one"),
+        stamp,
+    )
+    with pytest.raises(evotick.InputError, match="with other settings"):
+        evotick.study(first[0] / "study.toml", out=tmp_path, settings={"robot.deadband": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("settings = { robot = { deadbnad = 1 } }", "condition 'last'.*robot.deadband"),
+        ("settings = { arena = { start_cm = [1, 1] } }", "condition 'last'.*overlaps"),
+        ("stages = [{}, { controller = 'mlp' }]", "stage 2 cannot start"),
+        ("test = [{ name = 'a', settings = { controller = 'mlp' } }]", "test 'a'"),
+        ("[[condition]]\nname = 'last'", "'last' is given twice"),
+    ],
+)
+def test_a_mistake_in_the_last_condition_stops_the_first_run(tmp_path, text, message):
+    (tmp_path / "study.toml").write_text(f"{STUDY}\n[[condition]]\nname = 'last'\n{text}")
+    with pytest.raises(evotick.InputError, match=message):
+        evotick.study(tmp_path / "study.toml", out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_worker_needs_none_of_our_files(tmp_path):
+    for word in WORDS:
+        (tmp_path / "data" / word).mkdir(parents=True)
+        soundfile.write(tmp_path / "data" / word / "a.wav", synthesised(word, np.random.default_rng(0)), 8000)
+    (tmp_path / "study.toml").write_text(
+        "[[condition]]\nname = 'a'\nsettings = { task = 'voice', generations = 1, voice = { data = 'data' } }"
+    )
+    (experiment,) = read_plan(tmp_path / "study.toml").conditions[0].stages
+    at_home, luggage = jobs.work_on(jobs.Job(experiment, None, None, [], None, {})), luggage_for([experiment])
+    shutil.rmtree(tmp_path / "data")
+    assert Path(unpacked_here(experiment, luggage).voice.data).is_dir()
+    assert jobs.work_on(jobs.Job(experiment, None, None, [], None, luggage)) == at_home
+
+
+@pytest.mark.parametrize(
+    "file", sorted(Path(__file__).parents[2].glob("examples/papers/*.toml")), ids=lambda file: file.name
+)
+def test_the_papers_studies_are_valid(file):
+    assert read_plan(file).conditions

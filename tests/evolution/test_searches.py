@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from champions import random_champion
+from evotick_evolution.benches import LocalBench
+from evotick_evolution.genotype import Genotype
+from evotick_evolution.kinds.fpta import Fpta
+from evotick_evolution.loading import load_experiment
+from evotick_evolution.progress import Purpose, evaluations_in, fresh_trials
+from evotick_evolution.scores import averaged, best_first
+from evotick_evolution.scoring import score
+from evotick_evolution.searches.paper import PaperGa
+from evotick_evolution.tasks.avoid import AVOID
+from evotick_evolution.tasks.homing import HOMING
+from evotick_evolution.traces import traces_of
+from evotick_sims.chip.genome import decode, field_codes
+
+TRIALS = fresh_trials(1, Purpose.EVALUATION, 0, 3)
+STRAIGHT = {"controller": {"kind": "mlp", "hidden": []}, "robot.motor_noise": 0, "robot.ir_noise": 0}
+
+
+def test_eq_1_weighs_the_worst_trial_most():
+    assert averaged(np.array([30.0, 10, 20])) == pytest.approx((3 * 10 + 2 * 20 + 30) / 6)
+    assert [evaluations_in(count) for count in (1, 6, 180)] == [1, 1, 30]
+
+
+def test_nan_ranks_last():
+    assert best_first(averaged(np.array([[1], [3], [np.nan], [2], [np.inf]]))).tolist()[:3] == [1, 3, 0]
+
+
+def constant_drive(task, settings, left, right):
+    experiment = load_experiment(task, STRAIGHT | settings)
+    brain = np.zeros((2, len(experiment.controller.inputs) + 1))
+    brain[:, -1] = np.arctanh([left, right])
+    return experiment, np.concatenate([brain.ravel(), np.zeros(120 * bool(experiment.camera))])[None]
+
+
+@pytest.mark.parametrize("step_s", [0.2, 0.1])
+def test_eq_3_in_an_empty_world_whatever_the_step(step_s):
+    world = {"arena": {"width_cm": 9000, "height_cm": 9000, "start_cm": [4500, 4500]}, "trial.step_s": step_s}
+    experiment, genomes = constant_drive("avoid", world, 0.75, 0.5)
+    assert score(experiment, AVOID, LocalBench(1), genomes, TRIALS).fitness == pytest.approx(
+        1000 * 1.25 * 0.5
+    )
+
+
+def test_eq_4_on_a_straight_run_into_the_target():
+    experiment, genomes = constant_drive(
+        "homing", {"arena.start_cm": [42.5, 94], "arena.start_heading_deg": 90}, 0.5, 0.5
+    )
+    points = [0, 2.4 / 20, 4.8 / 20, 7.2 / 20, 2, 2]
+    scores = score(experiment, HOMING, LocalBench(1), genomes, TRIALS)
+    assert (scores.fitness[0, 0], scores.reached[0, 0], scores.crashed[0, 0]) == (
+        pytest.approx(np.mean(points)),
+        1,
+        True,
+    )
+
+
+def test_the_papers_ga_keeps_its_best_flips_one_bit_in_600_and_repairs_lengths():
+    genotype, stream = Genotype(Fpta(), False), np.random.default_rng(0)
+    parent = genotype.random(stream)
+    children = PaperGa(population=200).breed(genotype, np.tile(parent, (30, 1)), stream)
+    assert np.array_equal(children[0], parent)
+    assert (children[1:] != parent).reshape(199, 256, 24)[..., 3:].mean() == pytest.approx(1 / 600, rel=0.1)
+    assert {code for child in children for code in field_codes(child)[:, 0].tolist()} == {0, 1, 2, 4, 5}
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.sampled_from(["all", "top"]))
+def test_circuit_edits_leave_the_parent_alone_and_stay_in_their_half(seed, half):
+    kind, stream = Fpta(half=half), np.random.default_rng(seed)
+    genome = kind.founder(stream)
+    for _ in range(10):
+        before, child = genome.copy(), kind.vary(genome, stream)
+        assert np.array_equal(genome, before)
+        genome = child
+    assert decode(genome).cells.max(initial=0) < kind.cell_count()
+
+
+@pytest.mark.parametrize(
+    "kind", ["fpta", "routing", "threshold", "linear", "dyna", "ctrnn", "plastic", "fixed"]
+)
+def test_a_robots_trial_does_not_depend_on_its_batch(kind):
+    champions = [random_champion(draw=draw, controller=kind, trial__duration_s=20) for draw in range(5)]
+    experiment, genomes = champions[0].experiment, np.array([each.genome for each in champions])
+    together = score(experiment, AVOID, LocalBench(1), genomes, TRIALS)
+    alone = score(experiment, AVOID, LocalBench(1), genomes[3:4], TRIALS[2:])
+    assert [column[3, 2] for column in together] == [column[0, 0] for column in alone]
+    assert len(np.unique(together.steps * 1000 + together.fitness)) > 1
+
+
+def test_constrained_chips():
+    genome = random_champion().genome
+    circuit = decode(Fpta(width_um=8, length_um=2).placed(genome)[0])
+    assert (set(circuit.width_um), set(circuit.length_um)) == ({8}, {2})
+    assert not len(
+        decode(random_champion(controller="routing").experiment.controller.placed(genome)[0]).cells
+    )
+
+
+@pytest.mark.parametrize(("die", "same"), [(0, True), (5, False)])
+def test_a_circuit_replicates_in_the_other_half_only_without_mismatch(die, same):
+    champions = [
+        random_champion(draw=4, controller__half=half, chip__dies=[die], trial__duration_s=2)
+        for half in ("top", "bottom")
+    ]
+    top, bottom = (traces_of(each, LocalBench(1), TRIALS[:1])[0].columns["left"] for each in champions)
+    assert np.allclose(top, bottom, atol=1e-4) == same
