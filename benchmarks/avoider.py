@@ -7,11 +7,11 @@ import argparse
 import json
 import math
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from commands import command
 
 ARMS = {
     "default": [],
@@ -21,14 +21,6 @@ ARMS = {
     "mlp": ["--controller", "mlp"],
     "ctrnn": ["--controller", "ctrnn"],
 }
-
-
-def command(*arguments):
-    """Return a command's JSON result, with its wall time."""
-    start_s = time.perf_counter()
-    line = [sys.executable, "-m", "evotick", *map(str, arguments), "--json"]
-    done = subprocess.run(line, capture_output=True, text=True, check=True)
-    return json.loads(done.stdout.splitlines()[-1]) | {"seconds": time.perf_counter() - start_s}
 
 
 def run_arm(arm, seeds, folder):
@@ -49,12 +41,27 @@ def run_arm(arm, seeds, folder):
         "seeds": len(runs),
         "median_evaluations": median("evaluations"),
         "median_seconds": median("seconds"),
+        "peak_mb": max(run["peak_mb"] for run in runs),
         "evaluations": sorted(run["evaluations"] for run in solved),
         "retest_fitness": sorted(round(run["retest"]["fitness"]) for run in solved),
         "retest_crashes": sorted(
             round(run["retest"]["crash_rate"] * run["retest"]["trials"]) for run in solved
         ),
     }
+
+
+def two_cores_vs_one(folder):
+    """The paper's GA for 40 generations, as whole commands."""
+    line = ["evolve", "avoid", "--search", "paper", "--generations", 40, "--set", "success.stop=false"]
+    one, two = (command(*line, "--workers", n, "--out", Path(folder, f"cores-{n}"))["seconds"] for n in (1, 2))
+    return one / two
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as folder:
+        arms = {arm: run_arm(arm, range(1, 11), folder) for arm in ("default", "paper")}
+        ratio = arms["default"]["median_evaluations"] / arms["paper"]["median_evaluations"]
+        return {"evaluations_vs_paper": ratio, "two_cores_vs_one": two_cores_vs_one(folder), "evolution": arms}
 
 
 def main():

@@ -47,7 +47,9 @@ class Devices:
         """`in_lockstep` is only for emulators, which move and film only when they are driven."""
         needs, body = [name for champion in champions for name in champion.needs], self.robot
         assert body is not None
-        body = Robot(body, needs, in_lockstep=in_lockstep) if isinstance(body, str) else body
+        if isinstance(body, str):
+            speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
+            body = Robot(body, needs, top_speed_cm_s=speed_cm_s, in_lockstep=in_lockstep)
         if self.camera is not None:
             from evotick_drivers.camera.client import Camera, LockstepCamera  # aiohttp is slow to import.
 

@@ -52,17 +52,29 @@ class Evolution:
         experiment = self._experiment
         scores = self.score(genomes, self._training_trials(progress))
         fitness, shaped, evaluations = self._until_known(progress, genomes, scores)
-        merit = shaped if self._tactics.shaped else fitness
-        if parsimony := experiment.search.parsimony:
-            sizes = [experiment.controller.size(brain) for brain in experiment.genotype.brains(genomes)]
-            merit = merit - np.abs(merit) * parsimony * np.array(sizes)
-        order = best_first(merit)
+        merit = self._merit(genomes, shaped if self._tactics.shaped else fitness)
+        order, best_scores = best_first(merit), None
+        if finalists := min(self._tactics.finalists, len(genomes)):
+            sets, chosen = self._tactics.final_sets, order[:finalists]
+            trials = fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, sets * experiment.trial.count)
+            final = self.score(genomes[chosen], trials)
+            results = averaged(final.shaped if self._tactics.shaped else final.fitness, experiment.trial.average)
+            places = best_first(merit[chosen] + sets * self._merit(genomes[chosen], results))
+            order[:finalists], best_scores = chosen[places], final.of(places[0])
+            evaluations += finalists * evaluations_in(len(trials))
         progress = replace(progress, ranked=genomes[order], evaluations=progress.evaluations + evaluations)
         best, judged = genomes[order[0]], (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
-        if is_new and record_of(scores.of(order[0]), experiment.trial).meets(with_margin(experiment.success)):
+        if is_new and record_of(best_scores or scores.of(order[0]), experiment.trial).meets(with_margin(experiment.success)):
             progress = self._judge(progress, best)
         return progress, fitness
+
+    def _merit(self, genomes: Genomes, scores: Floats) -> Floats:
+        experiment = self._experiment
+        if not experiment.search.parsimony:
+            return scores
+        sizes = np.array([experiment.controller.size(brain) for brain in experiment.genotype.brains(genomes)])
+        return np.asarray(scores - np.abs(scores) * experiment.search.parsimony * sizes)
 
     def _until_known(
         self, progress: Progress, genomes: Genomes, scores: Scores

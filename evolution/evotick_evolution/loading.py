@@ -49,7 +49,8 @@ def experiment_from(
     for layer in layers:
         check_version(layer.get("version", VERSION), VERSION, source)
         table = _combined(table, layer | {"task": task}, folder)
-    return checked(table, Experiment, source)
+    # Twice, so that a default of 90 is stored as 90.0, as it is once it has been read back.
+    return checked(checked(table, Experiment, source).table(), Experiment, source)
 
 
 def restored_experiment(table: Table, source: object) -> Experiment:

@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     CHECK = 3
     EVALUATION = 4
     ADOPTION = 5
+    FINAL = 6
 
 
 class Generation(NamedTuple):
@@ -31,7 +32,7 @@ class Generation(NamedTuple):
     mean: float | None
     invalid: int
     """Genomes whose score was not a finite number."""
-    traits: dict[str, float | None]
+    traits: dict[str, int | float | None]
 
     def row(self) -> dict[str, Any]:
         return dict(zip(self._fields[:-1], self, strict=False)) | self.traits

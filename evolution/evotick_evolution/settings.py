@@ -118,7 +118,7 @@ def _keys(info: msgspec.inspect.Type, prefix: str) -> Iterator[tuple[str, str]]:
     if isinstance(info, msgspec.inspect.UnionType):
         for member in info.types:
             yield from _keys(member, prefix)
-    elif isinstance(info, msgspec.inspect.VarTupleType):
+    elif isinstance(info, msgspec.inspect.VarTupleType | msgspec.inspect.ListType):
         yield from _keys(info.item_type, prefix)
     elif isinstance(info, msgspec.inspect.StructType):
         if info.tag_field:

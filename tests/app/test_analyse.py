@@ -32,11 +32,14 @@ def test_a_dense_circuit_is_reduced_and_both_netlists_agree_with_ngspice(tmp_pat
         assert run_ngspice(netlist.read_text(), len(ours_v))[0] == pytest.approx(np.array(ours_v), abs=1e-3)
 
 
-def test_a_chip_behind_a_url_is_reduced_in_place(tmp_path, avoider):
+def test_a_chip_behind_a_url_is_reduced_in_place(tmp_path, monkeypatch):
+    monkeypatch.setattr("evotick_evolution.circuits.responses._LIVED_SEQUENCES", 1)
+    experiment = random_champion().experiment
+    champion = evotick.Champion(experiment, experiment.genotype.founder(np.random.default_rng(2)))
     settings = {"trial.duration_s": 4, "trial.count": 1, "success.sets": 1}
     with evotick.emulate() as emulators:
-        far = evotick.analyse(avoider.champion, out=tmp_path / "far", chip=emulators.chip, settings=settings)
-    near = evotick.analyse(avoider.champion, out=tmp_path / "near", settings=settings, workers=1)
+        far = evotick.analyse(champion, out=tmp_path / "far", chip=emulators.chip, settings=settings)
+    near = evotick.analyse(champion, out=tmp_path / "near", settings=settings, workers=1)
     assert far.kept == near.kept < near.transistors
 
 

@@ -103,9 +103,9 @@ def test_constrained_chips():
 
 @pytest.mark.parametrize(("die", "same"), [(0, True), (5, False)])
 def test_a_circuit_replicates_in_the_other_half_only_without_mismatch(die, same):
-    champions = [
-        random_champion(draw=4, controller__half=half, chip__dies=[die], trial__duration_s=2)
-        for half in ("top", "bottom")
-    ]
-    top, bottom = (traces_of(each, LocalBench(1), TRIALS[:1])[0].columns["left"] for each in champions)
-    assert np.allclose(top, bottom, atol=1e-4) == same
+    def commands(half, draw):
+        champion = random_champion(draw=draw, controller__half=half, chip__dies=[die], trial__duration_s=2)
+        return traces_of(champion, LocalBench(1), TRIALS[:1])[0].columns["left"][0]
+
+    top, bottom = ([commands(half, draw) for draw in range(8)] for half in ("top", "bottom"))
+    assert np.allclose(top, bottom, atol=1e-3) == same

@@ -24,12 +24,12 @@ class Robot(Body):
 
     commands = WHEEL_CHANNELS
 
-    def __init__(self, url: str, needs: Collection[str] = (), *, in_lockstep: bool = False) -> None:
+    def __init__(self, url: str, needs: Collection[str] = (), *, top_speed_cm_s: float | None = None, in_lockstep: bool = False) -> None:
         """Further sensors are read if the URL or `needs` asks. A robot in lockstep moves only when driven."""
         self._address, self.model = parse_robot_url(url)
         self._queries = [self.model.proximity, *_extra_queries(self._address, self.model, needs)]
         self._in_lockstep = in_lockstep
-        self._full_drive = _full_drive(self._address, self.model)
+        self._full_drive = _full_drive(self._address, self.model, top_speed_cm_s)
         self._conversation = Conversation(self._address, self.model)
         self._timer_steps: int | None = None
         self._guard: Guard | None = None
@@ -154,8 +154,8 @@ def _extra_queries(address: Address, model: RobotModel, needs: Collection[str]) 
     ]
 
 
-def _full_drive(address: Address, model: RobotModel) -> int:
-    full_drive = address.number("full_drive", model.full_drive)
+def _full_drive(address: Address, model: RobotModel, top_speed_cm_s: float | None) -> int:
+    full_drive = address.number("full_drive", model.drive_for(top_speed_cm_s))
     if full_drive % 1 or full_drive > model.max_drive:
         raise InputError(f"full_drive for a {model.name} is a whole number from 1 to {model.max_drive}")
     return int(full_drive)

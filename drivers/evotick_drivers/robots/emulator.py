@@ -20,9 +20,10 @@ _MAX_STEPS_AT_ONCE = 50
 class RobotEmulator:
     """Runs in real time, or with `lockstep_s`, takes one step of that length for each drive command."""
 
-    def __init__(self, body: Body, model: str = DEFAULT_MODEL, lockstep_s: float | None = None) -> None:
+    def __init__(self, body: Body, model: str = DEFAULT_MODEL, lockstep_s: float | None = None, top_speed_cm_s: float | None = None) -> None:
         self._body = body
         self._model = find_model(model)
+        self._full_drive = self._model.drive_for(top_speed_cm_s)
         self._step_s = lockstep_s or REAL_TIME_STEP_S
         self._clock = VirtualClock() if lockstep_s else RealClock(spin_s=0.0)
         self._zero_s = self._clock.now_s()
@@ -42,7 +43,8 @@ class RobotEmulator:
             url = await stack.enter_async_context(
                 serve_pty(new_session, injector) if serial else serve_tcp(new_session, injector, port)
             )
-            yield url if self._model.name == DEFAULT_MODEL else f"{url}?model={self._model.name}"
+            url += f"?model={self._model.name}" * (self._model.name != DEFAULT_MODEL)
+            yield url + f"&full_drive={self._full_drive}" * (self._full_drive != self._model.full_drive)
 
     def _new_session(self) -> Session:
         splitter = LineSplitter(self.firmware.max_request_bytes)
@@ -80,5 +82,5 @@ class RobotEmulator:
         self.firmware.advance(self._clock.now_s() - self._zero_s)
 
     async def _step(self) -> None:
-        left, right = (min(max(speed / self._model.full_drive, -1.0), 1.0) for speed in self.firmware.speeds)
+        left, right = (min(max(speed / self._full_drive, -1.0), 1.0) for speed in self.firmware.speeds)
         await self._body.drive({"left": left, "right": right})

@@ -41,6 +41,7 @@ MODEL = RobotModel(
     stop_bits=1,
     full_drive=620,
     max_drive=1000,
+    speed_unit_cm_s=0.0129,
     sensors={
         "ir_right_17": "ir_front",
         "ir_right_46": "ir_front_right",

@@ -43,6 +43,7 @@ MODEL = RobotModel(
     stop_bits=2,
     full_drive=10,
     max_drive=127,
+    speed_unit_cm_s=0.8,
     sensors={
         "ir_left_90": "ir_left",
         "ir_left_45": "ir_front_left",

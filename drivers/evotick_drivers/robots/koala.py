@@ -20,6 +20,7 @@ MODEL = RobotModel(
     stop_bits=2,
     full_drive=18,
     max_drive=127,
+    speed_unit_cm_s=0.45,
     sensors={
         f"ir_{side}_{facing}": feeds.format(side=side)
         for side in ("left", "right")

@@ -50,6 +50,8 @@ class RobotModel:
     firmware: "type[Firmware]"
     unused_values: tuple[int, ...] = (0,)
     has_timed_drive: bool = False
+    speed_unit_cm_s: float | None = None
+    """What a drive value of 1 means, if the wheels are under closed-loop control."""
     extras: Mapping[str, Query] = field(default_factory=dict)
     """Further sensors, read when the URL names them in `?with=`."""
 
@@ -65,6 +67,12 @@ class RobotModel:
     @cached_property
     def options(self) -> Mapping[str, Query]:
         return {"light": self.light, **self.extras}
+
+    def drive_for(self, top_speed_cm_s: float | None) -> int:
+        """The full drive at which the robot is as fast as a simulated one, where that can be known."""
+        if top_speed_cm_s is None or self.speed_unit_cm_s is None:
+            return self.full_drive
+        return min(max(round(top_speed_cm_s / self.speed_unit_cm_s), 1), self.max_drive)
 
     def pooled(self, levels: Mapping[str, float]) -> dict[str, float]:
         """Return the common channels: for each, the most that any of its sensors reads."""

@@ -41,7 +41,8 @@ def bearings_to_wall(robot: Robot, names: list[str], readings: Floats) -> Bearin
     known = (misfits < _MISFIT + 3 * robot.ir_noise) & (
         ((readings > _SEEN) & (readings < 0.99)).sum(axis=1) >= 2
     )
-    return Bearings(headings_rad[places], known, tuple(names[column] for column in left_out))
+    dead = tuple(names[column] for column in left_out) if known.mean() > 0.5 else ()
+    return Bearings(headings_rad[places], known, dead)
 
 
 def sensor_names(robot: Robot) -> list[str]:

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.random import Generator
 
 from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
+from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12)
+K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12, size=14)
 K.update(eval("dict(" + os.environ.get("K", "") + ")"))
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
@@ -39,7 +40,7 @@ def edited(bits: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bi
     child, wanted = None, stream.geometric(1 - _ANOTHER_EDIT)
     for _ in range(_ATTEMPTS):
         board = Board(bits if child is None else child, wiring, cell_count)
-        edit = _EDITS[stream.choice(len(_EDITS), p=_CHANCES)] if len(board.circuit.cells) else _add
+        edit = _EDITS[stream.choice(len(_EDITS), p=_chances(board))] if len(board.circuit.cells) else _add
         with suppress(NoRoom):
             edit(board, stream)
             child, wanted = board.bits, wanted - 1
@@ -140,4 +141,11 @@ def _duplicate(board: Board, stream: Generator) -> None:
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair, _duplicate)
 _CHANCES = np.array([K["resize"], K["add"], K["remove"], 0.08, 0.03, 0.03, K["dup"]])
-_CHANCES /= _CHANCES.sum()
+_GROWTH = np.array([0, 1, -1, 0, 1, 1, 1])
+
+
+def _chances(board: Board) -> Floats:
+    """Past a comfortable size, removal gets likelier than growth, or idle transistors would pile up."""
+    crowding = 1 + (len(board.circuit.cells) / K["size"]) ** 3 / 2
+    chances = _CHANCES * np.minimum(crowding ** -_GROWTH, 3)
+    return np.asarray(chances / chances.sum())

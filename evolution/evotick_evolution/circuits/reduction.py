@@ -33,7 +33,7 @@ from evotick_sims.chip.pruning import live_part
 
 _HARMLESS_V2 = (1e-5, 1e-3)
 """Mean squared errors below which a change is made without asking the robot."""
-_SHORTLIST, _SHORTLISTS = 4, 3
+_SHORTLIST, _PATIENCE = 4, 5
 _SCREENING_SETS = 2
 _CLAMPED_SIZES_UM = ((1, 8), (2, 8), (4, 8), (8, 8), (8, 4), (8, 2), (15, 1))
 _MARGIN = 0.015
@@ -93,23 +93,21 @@ class Reduction:
 
     def _pruned(self, genome: Genome) -> Iterator[Genome]:
         bar = self._bar(self._fitness([self._original], Purpose.TRAINING, _SCREENING_SETS)[0])
-        refused: set[tuple[int, bool]] = set()
-        while changes := {key: each for key, each in self._changes(genome).items() if key not in refused}:
-            best = {
-                key: min(zip(self._errors_v2(each), range(len(each)), strict=True))
-                for key, each in changes.items()
-            }
-            ranked = sorted(best, key=best.__getitem__)[: _SHORTLIST * _SHORTLISTS]
-            for first in range(0, len(ranked), _SHORTLIST):
-                keys = ranked[first : first + _SHORTLIST]
-                candidates = [changes[key][best[key][1]] for key in keys]
-                fitness = self._fitness(candidates, Purpose.TRAINING, _SCREENING_SETS)
-                refused |= {key for key, each in zip(keys, fitness, strict=True) if not each >= bar}
-                if np.nanmax(fitness, initial=-np.inf) >= bar:
-                    yield (genome := candidates[np.nanargmax(fitness)])
-                    break
-            else:
+        errors_v2 = {key: min(self._errors_v2(each)) for key, each in self._changes(genome).items()}
+        waiting, misses = sorted(errors_v2, key=errors_v2.__getitem__), 0
+        while misses < _PATIENCE:
+            changes = self._changes(genome)
+            if not (waiting := [key for key in waiting if key in changes]):
                 return
+            keys, waiting = waiting[:_SHORTLIST], waiting[_SHORTLIST:]
+            candidates = [changes[key][np.argmin(self._errors_v2(changes[key]))] for key in keys]
+            fitness = np.nan_to_num(self._fitness(candidates, Purpose.TRAINING, _SCREENING_SETS), nan=-np.inf)
+            misses = 0 if fitness.max() >= bar else misses + 1
+            if not misses:
+                yield (genome := candidates[fitness.argmax()])
+                # The others that passed are tried again on the new circuit.
+                waiting[:0] = [key for key, each in zip(keys, fitness, strict=True) if each >= bar]
+                waiting.remove(keys[fitness.argmax()])
 
     def _changes(self, genome: Genome) -> dict[tuple[int, bool], list[Genome]]:
         """By cell and whether it is clamped. A clamped one may take any size."""

@@ -1,8 +1,9 @@
 """Neural networks, whose genes are bounded real numbers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta, structs
@@ -24,6 +25,9 @@ _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 
 class Network(Kind, frozen=True):
     hidden: Layers = ()
+
+    gene_scale: ClassVar[float] = 1.0
+    """A useful size for a gene."""
 
     def __post_init__(self) -> None:
         if self.gene_count() > MAX_GENES:
@@ -48,12 +52,12 @@ class Network(Kind, frozen=True):
 
     def founder(self, stream: np.random.Generator) -> Genome:
         # Large weights saturate every neuron, and then no small change matters.
-        return np.clip(stream.normal(0, 1, self.gene_count()), *self.bounds())
+        return np.clip(stream.normal(0, self.gene_scale, self.gene_count()), *self.bounds())
 
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        chosen = stream.random(len(genome)) < 0.25
+        chosen = stream.random(len(genome)) < stream.uniform(0, 0.3)
         chosen[stream.integers(len(genome))] = True
-        size = np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
+        size = self.gene_scale * np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
         return np.clip(genome + stream.normal(0, size, len(genome)) * chosen, *self.bounds())
 
     def from_floats(self, values: Floats) -> Genomes:
@@ -108,6 +112,8 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
 
     hidden: Layers = (3,)
 
+    gene_scale: ClassVar[float] = 3.0
+
     def targets(self) -> list[tuple[int, int]]:
         sizes = self.layer_sizes()
         starts = [0, *accumulate(sizes)]
@@ -132,6 +138,18 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
         bounds = super().bounds()
         bounds.T[np.cumsum([1, *self._genes_by_neuron()[:-1]])] = _TIME_CONSTANT_RANGE_S
         return bounds
+
+    def founder(self, stream: np.random.Generator) -> Genome:
+        """Quick neurons, each in the middle of its range when its inputs are: there, small changes matter."""
+        genes, inflows = dict(zip(self.gene_names(), super().founder(stream), strict=True)), defaultdict[str, float](float)
+        for (_, target), weight in genes.items():
+            inflows[target] += weight / 2
+        for neuron, gene in genes:
+            if gene == "bias":
+                genes[neuron, gene] = stream.normal(-1.5 if neuron in self.inputs else -inflows[neuron], 0.7)
+            elif gene == "time":
+                genes[neuron, gene] = 0.0
+        return self.from_floats(np.array(list(genes.values())))
 
     def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         from evotick_runtime.controllers.ctrnn import Ctrnns

@@ -23,6 +23,9 @@ class Tactics(NamedTuple):
     """How many of a generation's trials may repeat ones that a candidate champion failed."""
     heat_sets: int = 0
     """Fresh sets of trials that a candidate must pass, with a margin, before the success check."""
+    finalists: int = 0
+    """How many of a generation's best are tried again, so that luck does not choose the parents."""
+    final_sets: int = 0
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

@@ -15,12 +15,15 @@ Count = Annotated[int, Meta(ge=0, le=10_000)]
 class Strategy(Search, frozen=True, tag="default"):
     """The best few are scored again, beside their varied children."""
 
-    population: Population = 16
-    parents: Annotated[int, Meta(ge=1)] = 3
-    warm_up_generations: Count = 30
+    population: Population = 12
+    parents: Annotated[int, Meta(ge=1)] = 2
+    parsimony: Annotated[float, Meta(ge=0, le=1)] = 0.002
+    warm_up_generations: Count = 8
     shaped: bool = True
     hard_trials: Count = 3
-    heat_sets: Count = 40
+    heat_sets: Count = 16
+    finalists: Count = 0
+    final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -37,4 +40,4 @@ class Strategy(Search, frozen=True, tag="default"):
         return np.array([*(genotype.vary(parent, stream) for parent in parents[chosen]), *parents])
 
     def tactics(self) -> Tactics:
-        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets)
+        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets, self.finalists, self.final_sets)

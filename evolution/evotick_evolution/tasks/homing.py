@@ -35,7 +35,7 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     distance_cm, target = run.distance_cm("target")
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
     nearness = (
-        T["lin"] * (1 - beyond_cm / 100) + T["hyp"] / (1 + beyond_cm / T["s"]) + T["near"] * (beyond_cm == 0)
+        T["lin"] * (1 - beyond_cm / 100) + T["hyp"] / (1 + beyond_cm / T["s"]) + T["near"] * (beyond_cm == 0) * run.running
     )
     bearing_rad = np.arctan2(target.centre_cm[1] - run.y_cm, target.centre_cm[0] - run.x_cm)
     cos = np.cos(bearing_rad - run.heading_rad)

@@ -11,6 +11,8 @@ import pytest
 import simplejpeg
 from playwright.sync_api import expect
 
+import evotick
+from champions import random_champion
 from evotick.dashboard import load_pages, page_url
 from evotick.watching import watch_evolution
 from evotick_runtime.loop import run_loop
@@ -20,12 +22,13 @@ from evotick_runtime.telemetry.observer import Telemetry
 from evotick_runtime.telemetry.schema import Frame, Start, TickMessage
 from evotick_runtime.telemetry.server import TelemetryServer
 from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
+from rigs import Collector
 from runtime.telemetry.samples import INFO, Tank, Thermostat, make_tick, wait_until
 
 SCENE = {
     "title": "avoid",
     "arena": {"width_cm": 100, "height_cm": 100, "walls": [[10, 90, 40, 90, 4]], "cylinders": [[80, 70, 5]]},
-    "robot": {"radius_cm": 6.5, "ir_angles_deg": [90, 45, 0, -45, -90, 180], "ir_range_cm": 20},
+    "robot": {"radius_cm": 6.5, "ir_angles_deg": [90, 45, 0, -45, -90, 180], "ir_names": [each.name for each in IR_CHANNELS], "ir_range_cm": 20},
 }
 ROBOT = RunInfo(IR_CHANNELS, WHEEL_CHANNELS, 10.0, SCENE)
 WALL, ROBOT_BODY, FLOOR = [0x62, 0x73, 0x8C], [0x13, 0x1A, 0x24], [0x0E, 0x14, 0x1D]
@@ -169,3 +172,43 @@ def test_the_pages_decoder_and_pin_layout_give_known_answers(page, serve):
     left_row_3, bottom_column_10, right_row_2, top_column_1 = 3, 16 + 10, 47 - 2, 63 - 1
     pins = [left_row_3, bottom_column_10, right_row_2, top_column_1]
     assert page.evaluate(places, pins) == [[0, 3.5], [10.5, 16], [16, 2.5], [1.5, 0]]
+
+
+def open_when_announced(page, monkeypatch, start):
+    servers = queue.Queue()
+    monkeypatch.setattr("evotick.dashboard.announce", servers.put)
+    running = start()
+    page.goto(page_url(servers.get(timeout=120)))
+    return running
+
+
+def test_an_adaptation_shows_its_weights_and_takes_changes(page, in_background, monkeypatch):
+    champion, seen = random_champion("light-switch"), Collector()
+    options = {"seconds": 60, "dashboard": True, "observers": [seen]}
+    run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options)))
+    expect_panels(page, "arena", "changes", "senses", "commands", "weights", "timing")
+    page.get_by_label("A change").fill("lamp_cm = [900, 0]")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#notice")).to_contain_text("outside the arena")
+    page.get_by_label("Examples").select_option("lamp_cm = [30, 40]")
+    page.get_by_role("button", name="Apply").click()
+    page.get_by_role("button", name="Freeze").click()
+    wait_until(lambda: (seen.ticks[-1].inner["lamp_y_cm"], seen.ticks[-1].observation["learning"]) == (40, 0))
+    page.get_by_role("button", name="Stop").click()
+    assert run.result(timeout=20).run.ending == "stopped"
+
+
+def test_a_visual_champions_view_is_unwrapped(page, in_background, monkeypatch):
+    still = {"robot__wheel_gains": [0, 0], "arena__start_cm": [42.5, 80], "arena__start_heading_deg": 90}
+    champion = random_champion("homing", controller="mlp", **still)
+    champion.genome[-120:] = 0  # Tiny filters, out of the way.
+    run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.run(champion, seconds=60, dashboard=True)))
+    page.wait_for_function(
+        """() => {
+            const canvas = document.querySelector("#view canvas");
+            const at = (x) => canvas.getContext("2d").getImageData(x * canvas.width, canvas.height / 2, 1, 1).data;
+            return at(0.46)[0] > 180 && at(0.46)[1] < 100 && at(0.54)[0] < 80;
+        }"""
+    )
+    page.get_by_role("button", name="Stop").click()
+    assert run.result(timeout=20).ending == "stopped"

@@ -1,0 +1,62 @@
+"""evotick beside its peers, in one run. Needs g++, Enki and ngspice.
+
+python benchmarks/peers.py [--json] [--all] [--avx2] [--only simulator chip lateness evolution]
+
+Speeds are ours over the peer's, so more is better. Lateness is too, so less is better.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from pathlib import Path
+
+AVX2 = "+sse2,+ssse3,+sse4.1,+sse4.2,+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"
+
+
+def simulator_figures():
+    import simulator
+
+    return simulator.measure()
+
+
+def chip_figures():
+    import chip
+    import evotick
+
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [evotick.evolve(out=Path(folder, str(seed)), seed=seed, progress=False) for seed in range(1, 21)]
+        return chip.measure([evotick.load_champion(run.champion).genome for run in runs])
+
+
+def lateness_figures():
+    import lateness
+
+    return lateness.measure(seconds=10)
+
+
+def evolution_figures():
+    import avoider
+
+    return avoider.measure()
+
+
+PARTS = {"simulator": simulator_figures, "chip": chip_figures, "lateness": lateness_figures, "evolution": evolution_figures}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--json", action="store_true", help="print one line")
+    parser.add_argument("--all", action="store_true", help="also evolve beside the paper's GA, which is slow")
+    parser.add_argument("--avx2", action="store_true", help="compile our kernels as for a processor without AVX-512")
+    parser.add_argument("--only", nargs="+", choices=PARTS)
+    arguments, results = parser.parse_args(), {}
+    if arguments.avx2:
+        os.environ |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": AVX2}
+    for part in arguments.only or list(PARTS)[: None if arguments.all else -1]:
+        results |= PARTS[part]()
+    print(json.dumps(results, indent=None if arguments.json else 2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Each page's examples, run in order as they are written; and the example programs."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import msgspec.inspect
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+
+import evotick
+from evotick.cli import main
+from evotick_evolution.adaptation.changes import read_schedule
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.settings import _keys
+from evotick_evolution.studies.plan import read_plan
+from evotick_evolution.voice.synthesis import synthesised
+
+ROOT = Path(__file__).parents[2]
+
+
+def add_a_word():
+    soundfile.write("word.wav", synthesised("synthetic-charge", np.random.default_rng(1)), 8000)
+
+
+def add_a_drive_and_photos():
+    evotick.calibrate("drive.mcap", out="unused.toml", drive=True, clock=evotick.VirtualClock())
+    Path("photos").mkdir()
+    for name in ("10_10", "10_100", "75_10", "75_100"):
+        Image.effect_noise((256, 32), 40).save(f"photos/{name}.jpg")
+
+
+PAGES = {
+    "README.md": None,
+    "docs/first-steps.md": add_a_word,
+    "docs/own-task.md": None,
+    "docs/adaptation.md": None,
+    "docs/studies.md": None,
+    "docs/real-world.md": add_a_drive_and_photos,
+}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_pages_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if PAGES[page]:
+        PAGES[page]()
+    for language, name, text in re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
+        if language == "toml":
+            Path(name).write_text(text)
+        elif language == "python":
+            exec(text, {})
+        for line in re.findall(r"\bevotick .*", text) if language == "sh" else ():
+            monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
+            with pytest.raises(SystemExit) as ending:
+                main()
+            assert ending.value.code == 0, line
+    assert list(tmp_path.glob("runs/*/report.html"))
+
+
+def test_every_setting_is_in_the_manual():
+    words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text()))
+    keys = {key.rpartition(".")[2] for key, _ in _keys(msgspec.inspect.type_info(Experiment), "") if "_table." not in key}
+    assert keys - words == {"own_fitness", "name"} - words
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_example_files_are_valid():
+    assert len(read_schedule(ROOT / "examples/schedule.toml")) == len(read_plan(ROOT / "examples/study.toml").conditions) == 3
+
+
+def test_an_own_task_evolves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert runpy.run_path(ROOT / "examples/own_task.py")["result"].fitness > 30
+
+
+def test_pycma_finds_an_avoider():
+    pytest.importorskip("cma")
+    assert runpy.run_path(ROOT / "examples/with_pycma.py")["result"].fitness > 500
+
+
+def test_pyribs_fills_an_archive():
+    pytest.importorskip("ribs")
+    archive = runpy.run_path(ROOT / "examples/with_pyribs.py")["archive"]
+    assert (len(archive) > 15, archive.stats.obj_max > 300) == (True, True)
