@@ -38,11 +38,10 @@ class Evolution:
         experiment, warm_up = self._experiment, self._task.warm_up
         progress = replace(last, generation=last.generation + 1)
         genomes = bred(experiment, last.ranked, progress.generation, self._species)
-        fits = warm_up is not None and warm_up.inputs == experiment.controller.inputs
-        if warm_up and fits and progress.generation <= self._tactics.warm_up_generations:
+        if warm_up and warm_up.suits(experiment) and progress.generation <= self._tactics.warm_up_generations:
             stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
             progress = replace(
-                progress, ranked=genomes[best_first(fitness)], evaluations=last.evaluations + len(genomes)
+                progress, ranked=genomes[best_first(self._merit(genomes, fitness))], evaluations=last.evaluations + len(genomes)
             )
         else:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)

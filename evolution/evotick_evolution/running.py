@@ -20,11 +20,12 @@ from evotick_evolution.own_fitness import sample_scores
 from evotick_evolution.progress import Progress, Purpose, evaluations_in, fresh_trials
 from evotick_evolution.scoring import score
 from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
 SAVE_EVERY_S = 1.0
-_RANDOM_ORIGIN = "random genomes"
+_RANDOM_ORIGIN, _WARM_ORIGIN = "random genomes", "warmed-up"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
         return Checkpoint(prepared, _RANDOM_ORIGIN, Progress(), [], [])
     progress = _inherited(prepared, earlier)
     assert progress.ranked is not None
-    origin = f"population {hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]}"
+    is_warm = task_named(earlier.experiment.task).warm_up is task_named(prepared.task).warm_up
+    digest = hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]
+    origin = f"{_WARM_ORIGIN if is_warm else 'the'} population {digest}"
     return Checkpoint(prepared, origin, progress, [], [])
 
 
@@ -81,7 +84,7 @@ def carry_on(
 ) -> Checkpoint:
     """`keep_going` sees every generation. Finished generations are saved on every way out."""
     experiment = checkpoint.experiment
-    if not checkpoint.origin.startswith(_RANDOM_ORIGIN):
+    if checkpoint.origin.startswith(_WARM_ORIGIN):
         task = replace(task, warm_up=None)
     advance = (
         partial(advance_both, experiment, task, bench)

@@ -18,8 +18,6 @@ from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
-_SETTLING_STEPS = 10
-
 
 def score(
     experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]
@@ -28,9 +26,8 @@ def score(
 
 
 def warm_up_scores(experiment: Experiment, warm_up: WarmUp, bench: Bench, genomes: Genomes) -> Floats:
-    trials = [Trial((experiment.seed, index)) for index in range(len(warm_up.patterns))]
-    (commands,) = bench.run(experiment, partial(_answer_patterns, warm_up.patterns), genomes, trials)
-    return warm_up.score(commands)
+    trials = [Trial((experiment.seed, lane)) for lane in range(warm_up.lanes)]
+    return warm_up.score(experiment, *bench.run(experiment, warm_up.respond, genomes, trials))
 
 
 def one_each(function: FitnessFunction, run: Performance) -> Floats:
@@ -62,15 +59,3 @@ def _score_batch(
     return scores_of(task, task.play(experiment, controllers, genomes, trials), controllers.unsettled_steps())
 
 
-def _answer_patterns(
-    patterns: Floats,
-    experiment: Experiment,
-    controllers: BatchController,
-    genomes: Genomes,
-    trials: Sequence[Trial],
-) -> list[Floats]:
-    """Hold each pattern of inputs steady, and return each robot's commands."""
-    inputs = np.ascontiguousarray(np.tile(patterns[[trial.key[-1] for trial in trials]].T, len(genomes)))
-    for _ in range(_SETTLING_STEPS):
-        commands = controllers.act(inputs, float(experiment.trial.step_s), np.ones(inputs.shape[1], np.bool_))
-    return [commands.T]

@@ -90,7 +90,7 @@ def test_a_write_that_is_cut_short_loses_only_its_generation(tmp_path, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(
             "os.fsync", lambda descriptor: __import__("os").ftruncate(descriptor, 100) or open("/", "w")
-        )  # noqa: SIM115, PTH123
+        )
         with pytest.raises(evotick.InputError, match="cannot write"):
             evolve(tmp_path / "cut")
     assert load_checkpoint(tmp_path / "cut/checkpoint.msgpack").progress.generation == 5

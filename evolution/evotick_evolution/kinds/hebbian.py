@@ -16,14 +16,12 @@ from evotick_sims.trials import Trial, Use, noise
 if TYPE_CHECKING:
     from evotick_runtime.controllers.hebbian import Synapses
 
-import os
-
-L = dict(gene=0, p=0.6, half=0, lit=0.2, near=0)
-L.update(eval("dict(" + os.environ.get("L", "") + ")"))
 GENE_BITS = 5
 MAX_NEURONS = 128
 RATES = np.array([0.0, 0.3, 0.6, 0.9])
 START_WEIGHT = 0.1
+_REDRAWING = 0.3
+"""How often a child has whole genes drawn afresh, in place of flipped bits."""
 
 
 class Recurrent(BitKind, frozen=True):
@@ -49,9 +47,10 @@ class Recurrent(BitKind, frozen=True):
 
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
         child = genome.copy()
-        if stream.random() < L["gene"]:
-            for gene in stream.integers(len(child) // 5, size=stream.geometric(L["p"])):
-                child[5 * gene : 5 * gene + 5] = stream.integers(0, 2, 5)
+        if stream.random() < _REDRAWING:
+            genes = child.reshape(-1, GENE_BITS)
+            for gene in stream.integers(len(genes), size=stream.geometric(0.6)):
+                genes[gene] = stream.integers(0, 2, GENE_BITS)
             return child
         child[stream.integers(len(child), size=stream.geometric(1 / (1.5 + len(child) / 100)))] ^= 1
         return child

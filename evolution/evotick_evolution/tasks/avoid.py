@@ -1,16 +1,22 @@
 """Obstacle avoidance: Garvie et al. (2020), section 3.1."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.tasks.base import Task, WarmUp
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.wheeled import IR_NAMES
+from evotick_sims.trials import Trial
 
 _PAPER_STEP_S = 0.2
 _CRASH_SHARE = 0.5
+_SETTLING_STEPS = 10
 
 # Nothing near; something near each of the five front sensors; a wall ahead.
 _PATTERNS = np.vstack([np.zeros(6), 0.6 * np.eye(5, 6), [0, 0.7, 1, 0.7, 0, 0]])
@@ -34,7 +40,20 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     return scores * np.where(run.crashed, _CRASH_SHARE, 1)
 
 
-def _reflexes(commands: Floats) -> Floats:
+def _answer_patterns(
+    experiment: Experiment,
+    controllers: BatchController,
+    genomes: Genomes,
+    trials: Sequence[Trial],
+) -> list[Floats]:
+    """Hold each pattern of inputs steady, and return each robot's commands."""
+    inputs = np.ascontiguousarray(np.tile(_PATTERNS[[trial.key[-1] for trial in trials]].T, len(genomes)))
+    for _ in range(_SETTLING_STEPS):
+        commands = controllers.act(inputs, float(experiment.trial.step_s), np.ones(inputs.shape[1], np.bool_))
+    return [commands.T]
+
+
+def _reflexes(_experiment: Experiment, commands: Floats) -> Floats:
     """Go straight when nothing is near, turn away from what is, and turn without advancing at a wall."""
     forward, leftward = commands.mean(axis=2), commands[:, :, 1] - commands[:, :, 0]
     turns = np.clip(leftward[:, 1:6] - leftward[:, :1], -1, 1)
@@ -50,7 +69,7 @@ AVOID = Task(
     fitness,
     None,
     _shaped,
-    WarmUp(IR_NAMES, _PATTERNS, _reflexes),
+    WarmUp(lambda experiment: experiment.controller.inputs == IR_NAMES, len(_PATTERNS), _answer_patterns, _reflexes),
     rewards=rewards,
     is_summed=True,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evotick_evolution.benches import Work
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.trajectory import FitnessFunction, Performance
@@ -16,13 +17,14 @@ from evotick_sims.trials import Trial
 
 @dataclass(frozen=True)
 class WarmUp:
-    """A score with no robot: how a controller with these inputs answers a few steady patterns."""
+    """A score with no moving robot: how a controller answers some fixed situations."""
 
-    inputs: tuple[str, ...]
-    patterns: Floats
-    """One pattern in each row."""
-    score: Callable[[Floats], Floats]
-    """Takes the commands, shape (genomes, patterns, commands), and scores each genome."""
+    suits: Callable[[Experiment], bool]
+    lanes: int
+    """How many copies of each controller are asked. The last number of a trial's key says which."""
+    respond: Work
+    score: Callable[[Experiment, Floats], Floats]
+    """Takes the answers, with genomes and lanes as their first axes, and scores each genome."""
 
 
 @dataclass(frozen=True)

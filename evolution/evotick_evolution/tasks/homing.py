@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.glances import GLANCES
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
-T = dict(near=0.5, crash=0.5, lin=1, hyp=0, face=1, k=2, got=0, s=8, best=0, move=0)
+T = dict(near=2, crash=0.5, lin=1, hyp=1, face=0.2, k=2, got=0, s=8, best=0, move=0)
 T.update(eval("dict(" + os.environ.get("T", "") + ")"))
 
 
@@ -49,6 +50,6 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
 
 
 HOMING = Task(
-    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, patches=["target"], rewards=rewards
+    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, GLANCES, patches=["target"], rewards=rewards
 )
 MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")])
