@@ -14,7 +14,7 @@ from evotick_evolution.progress import Generation, Progress, Purpose, evaluation
 from evotick_evolution.scores import Scores, averaged, best_first
 from evotick_evolution.scoring import score, warm_up_scores
 from evotick_evolution.tasks.base import Task
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
@@ -32,6 +32,7 @@ class Evolution:
     def __init__(self, experiment: Experiment, task: Task, bench: Bench, species: int = 0) -> None:
         self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
         self._tactics = experiment.search.tactics()
+        self._average = "mean" if self._tactics.by_mean else experiment.trial.average
         self.score = partial(score, experiment, task, bench)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
@@ -50,23 +51,36 @@ class Evolution:
     def _try_on_task(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
         experiment = self._experiment
         scores = self.score(genomes, self._training_trials(progress))
-        fitness, shaped, evaluations = self._until_known(progress, genomes, scores)
-        merit = self._merit(genomes, shaped if self._tactics.shaped else fitness)
-        order, best_scores = best_first(merit), None
-        if finalists := min(self._tactics.finalists, len(genomes)):
-            sets, chosen = self._tactics.final_sets, order[:finalists]
-            trials = fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, sets * experiment.trial.count)
-            final = self.score(genomes[chosen], trials)
-            results = averaged(final.shaped if self._tactics.shaped else final.fitness, experiment.trial.average)
-            places = best_first(merit[chosen] + sets * self._merit(genomes[chosen], results))
-            order[:finalists], best_scores = chosen[places], final.of(places[0])
-            evaluations += finalists * evaluations_in(len(trials))
-        progress = replace(progress, ranked=genomes[order], evaluations=progress.evaluations + evaluations)
+        fitness, results, evaluations = self._until_known(progress, genomes, scores)
+        order = best_first(self._merit(genomes, results))
+        progress, best_scores = replace(progress, evaluations=progress.evaluations + evaluations), scores.of(order[0])
+        if self._tactics.finalists:
+            progress, order, best_scores = self._hold_finals(progress, genomes, order)
+        progress = replace(progress, ranked=genomes[order])
         best, judged = genomes[order[0]], (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
-        if is_new and record_of(best_scores or scores.of(order[0]), experiment.trial).meets(with_margin(experiment.success)):
+        if is_new and record_of(best_scores, experiment.trial).meets(with_margin(experiment.success)):
             progress = self._judge(progress, best)
         return progress, fitness
+
+    def _hold_finals(self, progress: Progress, genomes: Genomes, order: Indices) -> tuple[Progress, Indices, Scores]:
+        """Each round has half as many genomes and twice the trials. The last generation's best is in them all."""
+        experiment, tactics = self._experiment, self._tactics
+        holders = np.flatnonzero((genomes == progress.ranked[0]).all(axis=1))[-1:] if progress.ranked is not None else []
+        size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * experiment.trial.count
+        trials = fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, count * 2**tactics.final_rounds)
+        totals, evaluations = np.zeros(len(genomes)), progress.evaluations
+        for _ in range(tactics.final_rounds):
+            order = np.concatenate([holders, order[~np.isin(order, holders)]]).astype(np.int64)
+            chosen, played, trials = order[:size], trials[:count], trials[count:]
+            scores = self.score(genomes[chosen], played)
+            totals[chosen] += count * self._merit(genomes[chosen], averaged(self._ranked_by(scores), self._average))
+            places = best_first(totals[chosen][::-1])  # Reversed, so that the holder loses a tie.
+            order[:size], best = chosen[::-1][places], scores.of(size - 1 - places[0])
+            evaluations += size * evaluations_in(count)
+            size, count = max(-(-size // 2), 2), 2 * count
+        worst = [played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()]
+        return replace(progress, evaluations=evaluations, hard_trials=worst), order, best
 
     def _merit(self, genomes: Genomes, scores: Floats) -> Floats:
         experiment = self._experiment
@@ -78,10 +92,10 @@ class Evolution:
     def _until_known(
         self, progress: Progress, genomes: Genomes, scores: Scores
     ) -> tuple[Floats, Floats, float]:
-        """Garvie et al., section 7. Return each genome's fitness and shaped score, and the evaluations used."""
+        """Garvie et al., section 7. Return each genome's fitness and the score to rank it by, and the evaluations used."""
         settings = self._experiment.trial
-        table = np.stack([scores.fitness, scores.shaped])
-        results, counts = averaged(table, settings.average), np.full(len(genomes), settings.count)
+        table = np.stack([scores.fitness, self._ranked_by(scores)])
+        results, counts = self._averages(table), np.full(len(genomes), settings.count)
         unsure = np.arange(len(genomes))
         trials = fresh_trials(
             self._experiment.seed, Purpose.TRAINING, progress.generation, settings.max_count
@@ -92,9 +106,15 @@ class Evolution:
             if not len(unsure):
                 break
             more = self.score(genomes[unsure], [trial])
-            table = np.concatenate([table, [more.fitness, more.shaped]], axis=2)
-            results[:, unsure], counts[unsure] = averaged(table, settings.average), table.shape[2]
+            table = np.concatenate([table, [more.fitness, self._ranked_by(more)]], axis=2)
+            results[:, unsure], counts[unsure] = self._averages(table), table.shape[2]
         return results[0], results[1], sum(map(evaluations_in, counts.tolist()))
+
+    def _ranked_by(self, scores: Scores) -> Floats:
+        return scores.shaped if self._tactics.shaped else scores.fitness
+
+    def _averages(self, table: Floats) -> Floats:
+        return np.stack([averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)])
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count

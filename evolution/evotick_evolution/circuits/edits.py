@@ -16,7 +16,7 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12, size=14)
+K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12, size=20, inv=0.7, hi=4.0, both=0.3)
 K.update(eval("dict(" + os.environ.get("K", "") + ")"))
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
@@ -61,7 +61,7 @@ def _size(board: Board, cell: int, log_ratio: float) -> None:
 
 def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
     cell, placed_nets = board.add(polarity, nets, stream)
-    _size(board, cell, stream.uniform(*_LOG_RATIO_RANGE))
+    _size(board, cell, stream.uniform(np.log(0.125), np.log(K["hi"])))
     return placed_nets
 
 
@@ -73,19 +73,19 @@ def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
     """A polarity, gate and source."""
     polarity, signal, role = _pick((1, -1), stream), _signal(board, stream), stream.random()
     own_rail, far_rail = (GND, VDD) if polarity > 0 else (VDD, GND)
-    if role < 0.2:
+    if role < 0.15:
         return polarity, far_rail, own_rail  # A load.
-    if role < 0.4:
+    if role < 0.32:
         return polarity, far_rail, signal  # A resistor from a signal.
-    if role < 0.47:
+    if role < 0.4:
         return polarity, _signal(board, stream), signal  # One signal passes another.
-    return polarity, signal, own_rail if role < 0.82 else far_rail
+    return polarity, signal, own_rail if role < K["inv"] else far_rail  # An inverter, or a follower.
 
 
 def _add(board: Board, stream: Generator) -> None:
     polarity, gate, source = _device(board, stream)
     drain = _pick(board.outputs * 2 + board.inner, stream)
-    drains = board.outputs if drain in board.outputs and stream.random() < _BOTH_OUTPUTS else [drain]
+    drains = board.outputs if drain in board.outputs and stream.random() < K["both"] else [drain]
     for each in drains:
         if each == source:
             raise NoRoom

@@ -26,6 +26,9 @@ class Tactics(NamedTuple):
     finalists: int = 0
     """How many of a generation's best are tried again, so that luck does not choose the parents."""
     final_sets: int = 0
+    final_rounds: int = 0
+    by_mean: bool = False
+    """Rank by the mean of the trials, however the task weighs them. A new skill often works only in some."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

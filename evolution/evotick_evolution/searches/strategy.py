@@ -22,8 +22,10 @@ class Strategy(Search, frozen=True, tag="default"):
     shaped: bool = True
     hard_trials: Count = 3
     heat_sets: Count = 16
+    by_mean: bool = False
     finalists: Count = 0
     final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
+    final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -40,4 +42,4 @@ class Strategy(Search, frozen=True, tag="default"):
         return np.array([*(genotype.vary(parent, stream) for parent in parents[chosen]), *parents])
 
     def tactics(self) -> Tactics:
-        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets, self.finalists, self.final_sets)
+        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets, self.finalists, self.final_sets, self.final_rounds, self.by_mean)

@@ -18,7 +18,7 @@ from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.arena import Arena
 from evotick_sims.trials import Trial
 
-W = dict(turn=3.0, gain=0.45, spin=0.35, stop=1.0, cone=0.6, back=0.5, wall=1.0, lin=1.0, ridge=0.004)
+W = dict(turn=3.0, gain=0.45, spin=0.35, stop=1.0, cone=0.6, back=0.5, wall=2, lin=0.5, stall=3, ridge=0.004)
 W.update(eval("dict(" + os.environ.get("W", "") + ")"))
 _LANES, _GLANCES = 8, 60
 """As many steps in all as one of homing's evaluations has."""
@@ -76,6 +76,8 @@ def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
     wanted = np.minimum(np.clip(beyond_cm / 8, 0, 0.9), fastest)
     speed_errors = np.where(is_ahead, forward - wanted, forward - np.clip(forward, -0.15, np.minimum(fastest, 0.4)))
     errors = np.square(speed_errors) * np.where(fastest < 0.3, W["wall"] * 2, 1)
+    stalling = np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0))
+    errors += W["stall"] * stalling * (beyond_cm > 5)
     errors = np.where(is_there, W["stop"] * np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), errors)
     steering = np.square(leftward - W["gain"] * bearing_rad)
     turning = [

@@ -11,7 +11,7 @@ from evotick_evolution.tasks.glances import GLANCES
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
-T = dict(near=2, crash=0.5, lin=1, hyp=1, face=0.2, k=2, got=0, s=8, best=0, move=0)
+T = dict(near=1.5, crash=0.3, lin=1, hyp=0.5, face=0, k=2, got=0.5, eq=0.5, s=8, best=0, move=0)
 T.update(eval("dict(" + os.environ.get("T", "") + ")"))
 
 
@@ -44,7 +44,7 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     kept = np.where(run.running, 1, T["crash"])
     return (
         step_sum((nearness + facing) * kept) / len(nearness)
-        + T["got"] * reached(run)
+        + T["eq"] * np.clip(scores, -0.5, 2) + T["got"] * reached(run)
         + T["best"] / (1 + beyond_cm.min(axis=0) / T["s"])
     )
 
