@@ -53,7 +53,9 @@ def run_arm(arm, seeds, folder):
 def two_cores_vs_one(folder):
     """The paper's GA for 40 generations, as whole commands."""
     line = ["evolve", "avoid", "--search", "paper", "--generations", 40, "--set", "success.stop=false"]
-    one, two = (command(*line, "--workers", n, "--out", Path(folder, f"cores-{n}"))["seconds"] for n in (1, 2))
+    one, two = (
+        command(*line, "--workers", n, "--out", Path(folder, f"cores-{n}"))["seconds"] for n in (1, 2)
+    )
     return one / two
 
 
@@ -61,7 +63,11 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         arms = {arm: run_arm(arm, range(1, 11), folder) for arm in ("default", "paper")}
         ratio = arms["default"]["median_evaluations"] / arms["paper"]["median_evaluations"]
-        return {"evaluations_vs_paper": ratio, "two_cores_vs_one": two_cores_vs_one(folder), "evolution": arms}
+        return {
+            "evaluations_vs_paper": ratio,
+            "two_cores_vs_one": two_cores_vs_one(folder),
+            "evolution": arms,
+        }
 
 
 def main():

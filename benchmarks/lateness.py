@@ -79,19 +79,29 @@ def busy_cores():
 
 def highest_rate_hz(devices):
     """The fastest of these at which under 1% of three seconds' ticks are skipped."""
-    return next(rate for rate in (4000, 3000, 2000, 1500, 1000, 500, 200, 100, 10) if ours(devices, 3, rate)["skipped"] < 0.03 * rate)
+    return next(
+        rate
+        for rate in (4000, 3000, 2000, 1500, 1000, 500, 200, 100, 10)
+        if ours(devices, 3, rate)["skipped"] < 0.03 * rate
+    )
 
 
 def measure(seconds=20, rounds=3):
     results = {}
     with evotick.emulate() as devices:
         methods = {"evotick": lambda: ours(devices, seconds)}
-        methods |= {kind.__name__: lambda kind=kind: asyncio.run(limited(kind, seconds)) for kind in (RateLimiter, AsyncRateLimiter)}
+        methods |= {
+            kind.__name__: lambda kind=kind: asyncio.run(limited(kind, seconds))
+            for kind in (RateLimiter, AsyncRateLimiter)
+        }
         for load in ("idle", "busy"):
             with busy_cores() if load == "busy" else nullcontext():
                 runs = [{name: method() for name, method in methods.items()} for _ in range(rounds)]
             results[load] = {
-                name: {key: (sum if key == "skipped" else statistics.median)(run[name][key] for run in runs) for key in runs[0][name]}
+                name: {
+                    key: (sum if key == "skipped" else statistics.median)(run[name][key] for run in runs)
+                    for key in runs[0][name]
+                }
                 for name in methods
             }
         results["highest_rate_hz"] = highest_rate_hz(devices)

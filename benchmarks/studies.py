@@ -29,12 +29,24 @@ def main():
             work_on(Job(seeded(experiment, seed), None, None, [], None, {}))
         bare_s = time.perf_counter() - start_s
         seconds = {
-            (runs, workers): command("study", file, "--seeds", runs, "--workers", workers, "--out", Path(name, f"{runs}-{workers}"))["seconds"]
+            (runs, workers): command(
+                "study", file, "--seeds", runs, "--workers", workers, "--out", Path(name, f"{runs}-{workers}")
+            )["seconds"]
             for runs, workers in ((1, 1), (RUNS, 1), (RUNS, 2))
         }
     overhead_s = seconds[RUNS, 1] - bare_s
-    figures = {"bare_s": bare_s, "one_worker_s": seconds[RUNS, 1], "two_workers_s": seconds[RUNS, 2], "one_run_s": seconds[1, 1]}
-    print(json.dumps(figures | {"overhead_share": overhead_s / bare_s, "two_vs_one": seconds[RUNS, 1] / seconds[RUNS, 2]}))
+    figures = {
+        "bare_s": bare_s,
+        "one_worker_s": seconds[RUNS, 1],
+        "two_workers_s": seconds[RUNS, 2],
+        "one_run_s": seconds[1, 1],
+    }
+    print(
+        json.dumps(
+            figures
+            | {"overhead_share": overhead_s / bare_s, "two_vs_one": seconds[RUNS, 1] / seconds[RUNS, 2]}
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -70,7 +70,11 @@ async def score_in_enki(program, champion, heading_rad):
 
         async with serve_tcp(new_session) as url:
             robot, scorer = Robot(f"{url}?model=epuck", in_lockstep=True), Scorer(arena, ask)
-            timing = {"rate_hz": 1 / settings.step_s, "seconds": settings.duration_s, "clock": evotick.VirtualClock()}
+            timing = {
+                "rate_hz": 1 / settings.step_s,
+                "seconds": settings.duration_s,
+                "clock": evotick.VirtualClock(),
+            }
             await evotick.run_async(champion.controller(), robot=robot, observers=[scorer], **timing)
     rows = np.array(scorer.rows)[..., None]
     wheels = rows[:, :2] / champion.experiment.robot.top_speed_cm_s
@@ -84,12 +88,19 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         program = build("enki_epuck.cpp", folder)
         for seed in range(1, parser.parse_args().seeds + 1):
-            run = evotick.evolve(out=Path(folder, str(seed)), seed=seed, settings={"robot": "epuck"}, progress=False)
-            champion, headings = evotick.load_champion(run.champion), np.linspace(0, 2 * np.pi, TRIALS, endpoint=False)
+            run = evotick.evolve(
+                out=Path(folder, str(seed)), seed=seed, settings={"robot": "epuck"}, progress=False
+            )
+            champion, headings = (
+                evotick.load_champion(run.champion),
+                np.linspace(0, 2 * np.pi, TRIALS, endpoint=False),
+            )
             scores = [asyncio.run(score_in_enki(program, champion, heading)) for heading in headings]
             there = mean_over_sets(np.array(scores).reshape(6, -1).T.ravel(), 6, "worst-first")
             here = evotick.evaluate(champion).fitness
-            rows.append({"seed": seed, "solved": run.success, "here": here, "enki": there, "kept": there / here})
+            rows.append(
+                {"seed": seed, "solved": run.success, "here": here, "enki": there, "kept": there / here}
+            )
     print(json.dumps({"kept": float(np.mean([row["kept"] for row in rows])), "runs": rows}))
 
 

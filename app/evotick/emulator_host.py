@@ -39,7 +39,9 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
             body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
-            emulator = RobotEmulator(body, experiment.robot.model, setup.lockstep_s, experiment.robot.top_speed_cm_s)
+            emulator = RobotEmulator(
+                body, experiment.robot.model, setup.lockstep_s, experiment.robot.top_speed_cm_s
+            )
             urls["robot"] = await stack.enter_async_context(
                 emulator.serve(injectors["robot"], serial=setup.serial)
             )

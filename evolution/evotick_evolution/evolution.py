@@ -42,7 +42,9 @@ class Evolution:
         if warm_up and warm_up.suits(experiment) and progress.generation <= self._tactics.warm_up_generations:
             stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
             progress = replace(
-                progress, ranked=genomes[best_first(self._merit(genomes, fitness))], evaluations=last.evaluations + len(genomes)
+                progress,
+                ranked=genomes[best_first(self._merit(genomes, fitness))],
+                evaluations=last.evaluations + len(genomes),
             )
         else:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)
@@ -53,9 +55,12 @@ class Evolution:
         scores = self.score(genomes, self._training_trials(progress))
         fitness, results, evaluations = self._until_known(progress, genomes, scores)
         order = best_first(self._merit(genomes, results))
-        progress, best_scores = replace(progress, evaluations=progress.evaluations + evaluations), scores.of(order[0])
+        progress, best_scores = (
+            replace(progress, evaluations=progress.evaluations + evaluations),
+            scores.of(order[0]),
+        )
         if self._tactics.finalists:
-            progress, order, best_scores = self._hold_finals(progress, genomes, order)
+            progress, order, best_scores = self._hold_finals(progress, genomes, order, results)
         progress = replace(progress, ranked=genomes[order])
         best, judged = genomes[order[0]], (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
@@ -63,23 +68,37 @@ class Evolution:
             progress = self._judge(progress, best)
         return progress, fitness
 
-    def _hold_finals(self, progress: Progress, genomes: Genomes, order: Indices) -> tuple[Progress, Indices, Scores]:
+    def _hold_finals(
+        self, progress: Progress, genomes: Genomes, order: Indices, results: Floats
+    ) -> tuple[Progress, Indices, Scores]:
         """Each round has half as many genomes and twice the trials. The last generation's best is in them all."""
         experiment, tactics = self._experiment, self._tactics
-        holders = np.flatnonzero((genomes == progress.ranked[0]).all(axis=1))[-1:] if progress.ranked is not None else []
+        holders = (
+            np.flatnonzero((genomes == progress.ranked[0]).all(axis=1))[-1:]
+            if progress.ranked is not None
+            else []
+        )
+        # A child that scored exactly as the holder did has not changed in any way that matters.
+        order = order[np.argsort(np.isin(results[order], results[holders]), kind="stable")]
         size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * experiment.trial.count
-        trials = fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, count * 2**tactics.final_rounds)
+        trials = fresh_trials(
+            experiment.seed, Purpose.FINAL, progress.generation, count * 2**tactics.final_rounds
+        )
         totals, evaluations = np.zeros(len(genomes)), progress.evaluations
         for _ in range(tactics.final_rounds):
             order = np.concatenate([holders, order[~np.isin(order, holders)]]).astype(np.int64)
             chosen, played, trials = order[:size], trials[:count], trials[count:]
             scores = self.score(genomes[chosen], played)
-            totals[chosen] += count * self._merit(genomes[chosen], averaged(self._ranked_by(scores), self._average))
+            totals[chosen] += count * self._merit(
+                genomes[chosen], averaged(self._ranked_by(scores), self._average)
+            )
             places = best_first(totals[chosen][::-1])  # Reversed, so that the holder loses a tie.
             order[:size], best = chosen[::-1][places], scores.of(size - 1 - places[0])
             evaluations += size * evaluations_in(count)
             size, count = max(-(-size // 2), 2), 2 * count
-        worst = [played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()]
+        worst = [
+            played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()
+        ]
         return replace(progress, evaluations=evaluations, hard_trials=worst), order, best
 
     def _merit(self, genomes: Genomes, scores: Floats) -> Floats:
@@ -114,7 +133,9 @@ class Evolution:
         return scores.shaped if self._tactics.shaped else scores.fitness
 
     def _averages(self, table: Floats) -> Floats:
-        return np.stack([averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)])
+        return np.stack(
+            [averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)]
+        )
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count

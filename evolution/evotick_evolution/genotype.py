@@ -1,6 +1,5 @@
 """A whole genome: a controller's, followed by 120 bits of visual filters if the robot has the camera."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,8 +16,8 @@ StoredGenome = Stored | dict[str, Stored]
 _EYE_FLIP_RATE = 1 / 600
 _FIELD_SIZES = 2 ** np.array(list(FIELD_BITS.values()))
 _NUDGES = np.array([0, 2.5, 4, 2.5, 0, 5])
-G = dict(eye=0.4, both=0.1)
-G.update(eval("dict(" + os.environ.get("G", "") + ")"))
+_EYE_CHANGES = 0.3
+"""The share of the default search's children in which a filter changes, and not the controller."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,10 @@ class Genotype:
     def vary(self, genome: Genome, stream: Generator) -> Genome:
         if not self.has_eyes:
             return self.kind.vary(genome, stream)
-        brain, eyes, draw = self.brains(genome), genome[-EYE_BITS:], stream.random()
-        if draw > G["eye"] - G["both"]:
-            brain = self.kind.vary(brain, stream)
-        return np.concatenate([brain, _varied_eyes(eyes, stream) if draw < G["eye"] else eyes])
+        brain, eyes = self.brains(genome), genome[-EYE_BITS:]
+        if stream.random() < _EYE_CHANGES:
+            return np.concatenate([brain, _varied_eyes(eyes, stream)])
+        return np.concatenate([self.kind.vary(brain, stream), eyes])
 
     def adopt(self, genome: Genome, earlier: "Genotype", stream: Generator) -> Genome:
         """Carry a genome over from an earlier stage, or raise ValueError. New eyes are random."""

@@ -57,5 +57,3 @@ def _score_batch(
     trials: Sequence[Trial],
 ) -> Sequence[NDArray[Any]]:
     return scores_of(task, task.play(experiment, controllers, genomes, trials), controllers.unsettled_steps())
-
-

@@ -49,7 +49,9 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if PAGES[page]:
         PAGES[page]()
-    for language, name, text in re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
+    for language, name, text in re.findall(
+        r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M
+    ):
         if language == "toml":
             Path(name).write_text(text)
         elif language == "python":
@@ -64,7 +66,11 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
 
 def test_every_setting_is_in_the_manual():
     words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text()))
-    keys = {key.rpartition(".")[2] for key, _ in _keys(msgspec.inspect.type_info(Experiment), "") if "_table." not in key}
+    keys = {
+        key.rpartition(".")[2]
+        for key, _ in _keys(msgspec.inspect.type_info(Experiment), "")
+        if "_table." not in key
+    }
     assert keys - words == {"own_fitness", "name"} - words
 
 
@@ -75,7 +81,11 @@ def test_links_lead_somewhere():
 
 
 def test_the_example_files_are_valid():
-    assert len(read_schedule(ROOT / "examples/schedule.toml")) == len(read_plan(ROOT / "examples/study.toml").conditions) == 3
+    assert (
+        len(read_schedule(ROOT / "examples/schedule.toml"))
+        == len(read_plan(ROOT / "examples/study.toml").conditions)
+        == 3
+    )
 
 
 def test_an_own_task_evolves(tmp_path, monkeypatch):

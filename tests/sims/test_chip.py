@@ -82,7 +82,9 @@ def test_currents_balance_at_every_node(seed):
         leaving = np.bincount(circuit.terminals[:, 1], amperes, VDD + 1) - np.bincount(
             circuit.terminals[:, 2], amperes, VDD + 1
         )
-        assert np.abs(matrix @ volts[:NODE_COUNT] - sources + leaving[:NODE_COUNT]).max() < 1e-4 / 330  # A tenth of a millivolt across a switch.
+        assert (
+            np.abs(matrix @ volts[:NODE_COUNT] - sources + leaving[:NODE_COUNT]).max() < 1e-4 / 330
+        )  # A tenth of a millivolt across a switch.
 
 
 def test_a_lane_does_not_depend_on_its_neighbours():

@@ -24,7 +24,14 @@ class Robot(Body):
 
     commands = WHEEL_CHANNELS
 
-    def __init__(self, url: str, needs: Collection[str] = (), *, top_speed_cm_s: float | None = None, in_lockstep: bool = False) -> None:
+    def __init__(
+        self,
+        url: str,
+        needs: Collection[str] = (),
+        *,
+        top_speed_cm_s: float | None = None,
+        in_lockstep: bool = False,
+    ) -> None:
         """Further sensors are read if the URL or `needs` asks. A robot in lockstep moves only when driven."""
         self._address, self.model = parse_robot_url(url)
         self._queries = [self.model.proximity, *_extra_queries(self._address, self.model, needs)]

@@ -20,7 +20,13 @@ _MAX_STEPS_AT_ONCE = 50
 class RobotEmulator:
     """Runs in real time, or with `lockstep_s`, takes one step of that length for each drive command."""
 
-    def __init__(self, body: Body, model: str = DEFAULT_MODEL, lockstep_s: float | None = None, top_speed_cm_s: float | None = None) -> None:
+    def __init__(
+        self,
+        body: Body,
+        model: str = DEFAULT_MODEL,
+        lockstep_s: float | None = None,
+        top_speed_cm_s: float | None = None,
+    ) -> None:
         self._body = body
         self._model = find_model(model)
         self._full_drive = self._model.drive_for(top_speed_cm_s)

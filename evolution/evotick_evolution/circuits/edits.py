@@ -4,7 +4,6 @@ Flipping bits at random joins most of the array into one net. These edits keep c
 nets apart, so that a change has a local effect and the circuit is quick to solve.
 """
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -16,8 +15,8 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
 
-K = dict(founders=4, fdup=0.8, dup=0.2, add=0.2, resize=0.35, remove=0.12, size=20, inv=0.7, hi=4.0, both=0.3)
-K.update(eval("dict(" + os.environ.get("K", "") + ")"))
+_MOST_FIRST_EDITS_AN_OUTPUT, _FIRST_DUPLICATES = 4, 0.8
+_COMFORTABLE_TRANSISTORS = 30
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
 _ATTEMPTS = 8
@@ -27,10 +26,12 @@ _LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
 
 def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     bits = np.zeros(CONFIG_BITS, np.uint8)
-    for number in range(stream.integers(2, K["founders"] * len(wiring.output_pins) + 1)):
+    for _ in range(stream.integers(2, _MOST_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins) + 1)):
         with suppress(NoRoom):
             board = Board(bits, wiring, cell_count)
-            (_duplicate if len(board.circuit.cells) and stream.random() < K["fdup"] else _add)(board, stream)
+            (_duplicate if len(board.circuit.cells) and stream.random() < _FIRST_DUPLICATES else _add)(
+                board, stream
+            )
             bits = board.bits
     return bits
 
@@ -61,7 +62,7 @@ def _size(board: Board, cell: int, log_ratio: float) -> None:
 
 def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
     cell, placed_nets = board.add(polarity, nets, stream)
-    _size(board, cell, stream.uniform(np.log(0.125), np.log(K["hi"])))
+    _size(board, cell, stream.uniform(*_LOG_RATIO_RANGE))
     return placed_nets
 
 
@@ -79,13 +80,13 @@ def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
         return polarity, far_rail, signal  # A resistor from a signal.
     if role < 0.4:
         return polarity, _signal(board, stream), signal  # One signal passes another.
-    return polarity, signal, own_rail if role < K["inv"] else far_rail  # An inverter, or a follower.
+    return polarity, signal, own_rail if role < 0.7 else far_rail  # An inverter, or a follower.
 
 
 def _add(board: Board, stream: Generator) -> None:
     polarity, gate, source = _device(board, stream)
     drain = _pick(board.outputs * 2 + board.inner, stream)
-    drains = board.outputs if drain in board.outputs and stream.random() < K["both"] else [drain]
+    drains = board.outputs if drain in board.outputs and stream.random() < _BOTH_OUTPUTS else [drain]
     for each in drains:
         if each == source:
             raise NoRoom
@@ -140,12 +141,12 @@ def _duplicate(board: Board, stream: Generator) -> None:
 
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair, _duplicate)
-_CHANCES = np.array([K["resize"], K["add"], K["remove"], 0.08, 0.03, 0.03, K["dup"]])
+_CHANCES = np.array([0.5, 0.2, 0.12, 0.08, 0.03, 0.03, 0.2])
 _GROWTH = np.array([0, 1, -1, 0, 1, 1, 1])
 
 
 def _chances(board: Board) -> Floats:
     """Past a comfortable size, removal gets likelier than growth, or idle transistors would pile up."""
-    crowding = 1 + (len(board.circuit.cells) / K["size"]) ** 3 / 2
-    chances = _CHANCES * np.minimum(crowding ** -_GROWTH, 3)
+    crowding = 1 + (len(board.circuit.cells) / _COMFORTABLE_TRANSISTORS) ** 3 / 2
+    chances = _CHANCES * np.minimum(crowding**-_GROWTH, 3)
     return np.asarray(chances / chances.sum())

@@ -141,7 +141,10 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
 
     def founder(self, stream: np.random.Generator) -> Genome:
         """Quick neurons, each in the middle of its range when its inputs are: there, small changes matter."""
-        genes, inflows = dict(zip(self.gene_names(), super().founder(stream), strict=True)), defaultdict[str, float](float)
+        genes, inflows = (
+            dict(zip(self.gene_names(), super().founder(stream), strict=True)),
+            defaultdict[str, float](float),
+        )
         for (_, target), weight in genes.items():
             inflows[target] += weight / 2
         for neuron, gene in genes:

@@ -42,4 +42,14 @@ class Strategy(Search, frozen=True, tag="default"):
         return np.array([*(genotype.vary(parent, stream) for parent in parents[chosen]), *parents])
 
     def tactics(self) -> Tactics:
-        return Tactics(self.warm_up_generations, self.shaped, True, self.hard_trials, self.heat_sets, self.finalists, self.final_sets, self.final_rounds, self.by_mean)
+        return Tactics(
+            self.warm_up_generations,
+            self.shaped,
+            True,
+            self.hard_trials,
+            self.heat_sets,
+            self.finalists,
+            self.final_sets,
+            self.final_rounds,
+            self.by_mean,
+        )

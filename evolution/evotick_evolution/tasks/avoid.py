@@ -69,7 +69,12 @@ AVOID = Task(
     fitness,
     None,
     _shaped,
-    WarmUp(lambda experiment: experiment.controller.inputs == IR_NAMES, len(_PATTERNS), _answer_patterns, _reflexes),
+    WarmUp(
+        lambda experiment: experiment.controller.inputs == IR_NAMES,
+        len(_PATTERNS),
+        _answer_patterns,
+        _reflexes,
+    ),
     rewards=rewards,
     is_summed=True,
 )

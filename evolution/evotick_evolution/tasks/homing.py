@@ -1,6 +1,5 @@
 """Reach a target that only the camera can see: Garvie et al. (2020), sections 3.2 and 3.3."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +10,7 @@ from evotick_evolution.tasks.glances import GLANCES
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
-T = dict(near=1.5, crash=0.3, lin=1, hyp=0.5, face=0, k=2, got=0.5, eq=0.5, s=8, best=0, move=0)
-T.update(eval("dict(" + os.environ.get("T", "") + ")"))
+_KEPT_AFTER_A_CRASH = 0.3
 
 
 def rewards(run: Trajectory) -> Floats:
@@ -32,24 +30,21 @@ def reached(run: Trajectory) -> Floats:
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
-    """Eq. 4 is ruled by trials that start near the target, and gives nothing for finding its direction."""
+    """Eq. 4 is ruled by trials that start near the target, and gives little for the last centimetres."""
     distance_cm, target = run.distance_cm("target")
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
-    nearness = (
-        T["lin"] * (1 - beyond_cm / 100) + T["hyp"] / (1 + beyond_cm / T["s"]) + T["near"] * (beyond_cm == 0) * run.running
-    )
-    bearing_rad = np.arctan2(target.centre_cm[1] - run.y_cm, target.centre_cm[0] - run.x_cm)
-    cos = np.cos(bearing_rad - run.heading_rad)
-    facing = T["face"] * np.maximum(cos, 0) ** T["k"]
-    kept = np.where(run.running, 1, T["crash"])
-    return (
-        step_sum((nearness + facing) * kept) / len(nearness)
-        + T["eq"] * np.clip(scores, -0.5, 2) + T["got"] * reached(run)
-        + T["best"] / (1 + beyond_cm.min(axis=0) / T["s"])
-    )
+    nearness = 1 - beyond_cm / 100 + 0.5 / (1 + beyond_cm / 8)
+    points = np.where(run.running, nearness + 1.5 * (beyond_cm == 0), _KEPT_AFTER_A_CRASH * nearness)
+    return np.asarray(step_sum(points) / len(points) + 0.25 * (np.clip(scores, -0.5, 2) + reached(run)))
 
 
 HOMING = Task(
-    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, GLANCES, patches=["target"], rewards=rewards
+    [Path(__file__).with_suffix(".toml")],
+    fitness,
+    reached,
+    _shaped,
+    GLANCES,
+    patches=["target"],
+    rewards=rewards,
 )
 MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")])

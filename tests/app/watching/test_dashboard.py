@@ -28,7 +28,12 @@ from runtime.telemetry.samples import INFO, Tank, Thermostat, make_tick, wait_un
 SCENE = {
     "title": "avoid",
     "arena": {"width_cm": 100, "height_cm": 100, "walls": [[10, 90, 40, 90, 4]], "cylinders": [[80, 70, 5]]},
-    "robot": {"radius_cm": 6.5, "ir_angles_deg": [90, 45, 0, -45, -90, 180], "ir_names": [each.name for each in IR_CHANNELS], "ir_range_cm": 20},
+    "robot": {
+        "radius_cm": 6.5,
+        "ir_angles_deg": [90, 45, 0, -45, -90, 180],
+        "ir_names": [each.name for each in IR_CHANNELS],
+        "ir_range_cm": 20,
+    },
 }
 ROBOT = RunInfo(IR_CHANNELS, WHEEL_CHANNELS, 10.0, SCENE)
 WALL, ROBOT_BODY, FLOOR = [0x62, 0x73, 0x8C], [0x13, 0x1A, 0x24], [0x0E, 0x14, 0x1D]
@@ -185,7 +190,9 @@ def open_when_announced(page, monkeypatch, start):
 def test_an_adaptation_shows_its_weights_and_takes_changes(page, in_background, monkeypatch):
     champion, seen = random_champion("light-switch"), Collector()
     options = {"seconds": 60, "dashboard": True, "observers": [seen]}
-    run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options)))
+    run = open_when_announced(
+        page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options))
+    )
     expect_panels(page, "arena", "changes", "senses", "commands", "weights", "timing")
     page.get_by_label("A change").fill("lamp_cm = [900, 0]")
     page.get_by_role("button", name="Apply").click()
@@ -202,7 +209,9 @@ def test_a_visual_champions_view_is_unwrapped(page, in_background, monkeypatch):
     still = {"robot__wheel_gains": [0, 0], "arena__start_cm": [42.5, 80], "arena__start_heading_deg": 90}
     champion = random_champion("homing", controller="mlp", **still)
     champion.genome[-120:] = 0  # Tiny filters, out of the way.
-    run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.run(champion, seconds=60, dashboard=True)))
+    run = open_when_announced(
+        page, monkeypatch, lambda: in_background(lambda: evotick.run(champion, seconds=60, dashboard=True))
+    )
     page.wait_for_function(
         """() => {
             const canvas = document.querySelector("#view canvas");
