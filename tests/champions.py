@@ -7,7 +7,12 @@ from evotick_evolution.loading import load_experiment
 from evotick_evolution.tasks.registry import task_named
 
 QUICK = {"trial.duration_s": 10, "trial.count": 2, "search.population": 8, "success.sets": 2}
-QUICK_DEFAULT = QUICK | {"search.parents": 2, "search.warm_up_generations": 2, "search.heat_sets": 2}
+QUICK_DEFAULT = QUICK | {
+    "search.final_sets": 1,
+    "search.parents": 2,
+    "search.warm_up_generations": 2,
+    "search.heat_sets": 2,
+}
 
 
 def random_champion(task="avoid", draw=1, **settings):

@@ -11,15 +11,15 @@ from evotick_evolution.experiment import Experiment
 from evotick_evolution.judging import race, record_of, with_margin
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
-from evotick_evolution.scores import Scores, averaged, best_first
+from evotick_evolution.ranking import Ranking
+from evotick_evolution.scores import best_first
 from evotick_evolution.scoring import score, warm_up_scores
 from evotick_evolution.tasks.base import Task
-from evotick_runtime.arrays import Floats, Indices
+from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
 _HARD_TRIALS_KEPT = 12
-_KNOWN_WITHIN = 0.05
 
 
 def bred(experiment: Experiment, ranked: Genomes | None, generation: int, species: int = 0) -> Genomes:
@@ -32,8 +32,8 @@ class Evolution:
     def __init__(self, experiment: Experiment, task: Task, bench: Bench, species: int = 0) -> None:
         self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
         self._tactics = experiment.search.tactics()
-        self._average = "mean" if self._tactics.by_mean else experiment.trial.average
         self.score = partial(score, experiment, task, bench)
+        self._ranking = Ranking(experiment, self.score)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
         experiment, warm_up = self._experiment, self._task.warm_up
@@ -43,7 +43,7 @@ class Evolution:
             stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
             progress = replace(
                 progress,
-                ranked=genomes[best_first(self._merit(genomes, fitness))],
+                ranked=genomes[best_first(self._ranking.merit(genomes, fitness))],
                 evaluations=last.evaluations + len(genomes),
             )
         else:
@@ -53,89 +53,21 @@ class Evolution:
     def _try_on_task(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
         experiment = self._experiment
         scores = self.score(genomes, self._training_trials(progress))
-        fitness, results, evaluations = self._until_known(progress, genomes, scores)
-        order = best_first(self._merit(genomes, results))
-        progress, best_scores = (
-            replace(progress, evaluations=progress.evaluations + evaluations),
-            scores.of(order[0]),
-        )
+        standing = self._ranking.first_round(genomes, scores, progress.generation)
         if self._tactics.finalists:
-            progress, order, best_scores = self._hold_finals(progress, genomes, order, results)
-        progress = replace(progress, ranked=genomes[order])
+            standing = self._ranking.finals(genomes, standing, progress)
+        order, fitness, best_scores = standing.order, standing.fitness, standing.best_scores
+        progress = replace(
+            progress,
+            ranked=genomes[order],
+            evaluations=progress.evaluations + standing.evaluations,
+            hard_trials=standing.hard_trials or progress.hard_trials,
+        )
         best, judged = genomes[order[0]], (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
         if is_new and record_of(best_scores, experiment.trial).meets(with_margin(experiment.success)):
             progress = self._judge(progress, best)
         return progress, fitness
-
-    def _hold_finals(
-        self, progress: Progress, genomes: Genomes, order: Indices, results: Floats
-    ) -> tuple[Progress, Indices, Scores]:
-        """Each round has half as many genomes and twice the trials. The last generation's best is in them all."""
-        experiment, tactics = self._experiment, self._tactics
-        holders = (
-            np.flatnonzero((genomes == progress.ranked[0]).all(axis=1))[-1:]
-            if progress.ranked is not None
-            else []
-        )
-        # A child that scored exactly as the holder did has not changed in any way that matters.
-        order = order[np.argsort(np.isin(results[order], results[holders]), kind="stable")]
-        size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * experiment.trial.count
-        trials = fresh_trials(
-            experiment.seed, Purpose.FINAL, progress.generation, count * 2**tactics.final_rounds
-        )
-        totals, evaluations = np.zeros(len(genomes)), progress.evaluations
-        for _ in range(tactics.final_rounds):
-            order = np.concatenate([holders, order[~np.isin(order, holders)]]).astype(np.int64)
-            chosen, played, trials = order[:size], trials[:count], trials[count:]
-            scores = self.score(genomes[chosen], played)
-            totals[chosen] += count * self._merit(
-                genomes[chosen], averaged(self._ranked_by(scores), self._average)
-            )
-            places = best_first(totals[chosen][::-1])  # Reversed, so that the holder loses a tie.
-            order[:size], best = chosen[::-1][places], scores.of(size - 1 - places[0])
-            evaluations += size * evaluations_in(count)
-            size, count = max(-(-size // 2), 2), 2 * count
-        worst = [
-            played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()
-        ]
-        return replace(progress, evaluations=evaluations, hard_trials=worst), order, best
-
-    def _merit(self, genomes: Genomes, scores: Floats) -> Floats:
-        experiment = self._experiment
-        if not experiment.search.parsimony:
-            return scores
-        sizes = np.array([experiment.controller.size(brain) for brain in experiment.genotype.brains(genomes)])
-        return np.asarray(scores - np.abs(scores) * experiment.search.parsimony * sizes)
-
-    def _until_known(
-        self, progress: Progress, genomes: Genomes, scores: Scores
-    ) -> tuple[Floats, Floats, float]:
-        """Garvie et al., section 7. Return each genome's fitness and the score to rank it by, and the evaluations used."""
-        settings = self._experiment.trial
-        table = np.stack([scores.fitness, self._ranked_by(scores)])
-        results, counts = self._averages(table), np.full(len(genomes), settings.count)
-        unsure = np.arange(len(genomes))
-        trials = fresh_trials(
-            self._experiment.seed, Purpose.TRAINING, progress.generation, settings.max_count
-        )
-        for trial in trials[settings.count :]:
-            doubtful = _in_doubt(table[0])
-            unsure, table = unsure[doubtful], table[:, doubtful]
-            if not len(unsure):
-                break
-            more = self.score(genomes[unsure], [trial])
-            table = np.concatenate([table, [more.fitness, self._ranked_by(more)]], axis=2)
-            results[:, unsure], counts[unsure] = self._averages(table), table.shape[2]
-        return results[0], results[1], sum(map(evaluations_in, counts.tolist()))
-
-    def _ranked_by(self, scores: Scores) -> Floats:
-        return scores.shaped if self._tactics.shaped else scores.fitness
-
-    def _averages(self, table: Floats) -> Floats:
-        return np.stack(
-            [averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)]
-        )
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count
@@ -175,14 +107,3 @@ class Evolution:
         return Generation(
             progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits)
         )
-
-
-def _in_doubt(trial_scores: Floats) -> np.ndarray:
-    """Whether the 95% confidence interval of each genome's mean reaches further than it may."""
-    from scipy.special import stdtrit
-
-    count = trial_scores.shape[1]
-    if count < 2:
-        return np.ones(len(trial_scores), np.bool_)
-    reach = stdtrit(count - 1, 0.975) * trial_scores.std(axis=1, ddof=1) / np.sqrt(count)
-    return np.asarray(reach > _KNOWN_WITHIN * np.abs(trial_scores.mean(axis=1)))

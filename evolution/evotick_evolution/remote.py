@@ -45,7 +45,7 @@ class _RemoteChip(BatchController):
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
         inputs = dict(zip(self._wiring.input_pins, sense_to_volts(senses[:, 0]).tolist(), strict=True))
         outputs = self.loop.run_until_complete(self.client.exchange(inputs, self._wiring.output_pins))
-        return volts_to_command(np.array(outputs, np.float64)[:, None])
+        return np.array([[volts_to_command(volts)] for volts in outputs], np.float64)
 
 
 class RemoteBench(Bench):

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import warnings
 from pathlib import Path
 
@@ -81,8 +82,6 @@ def test_ask_and_tell_climb_on_the_evaluator():
 
 def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path):
     example = Path(__file__).parents[2] / "examples/plugin"
-    import tomllib
-
     groups = tomllib.loads((example / "pyproject.toml").read_text())["project"]["entry-points"]
     (info := tmp_path / "my_robots-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: my-robots\nVersion: 1")

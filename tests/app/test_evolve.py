@@ -1,6 +1,8 @@
 import asyncio
 import csv
+import errno
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -86,11 +88,13 @@ def test_without_noise_the_best_never_falls(tmp_path):
 def test_a_write_that_is_cut_short_loses_only_its_generation(tmp_path, monkeypatch):
     evolve(tmp_path / "whole")
     evolve(tmp_path / "cut", generations=5)
-    monkeypatch.setattr(running, "SAVE_EVERY_S", 0)
+
+    def fill_the_disk(descriptor):
+        os.ftruncate(descriptor, 100)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            "os.fsync", lambda descriptor: __import__("os").ftruncate(descriptor, 100) or open("/", "w")
-        )
+        patch.setattr("os.fsync", fill_the_disk)
         with pytest.raises(evotick.InputError, match="cannot write"):
             evolve(tmp_path / "cut")
     assert load_checkpoint(tmp_path / "cut/checkpoint.msgpack").progress.generation == 5

@@ -56,7 +56,7 @@ def array_figure(circuit: Circuit, wiring: Wiring) -> str:
             "va": "center",
         }
         axes.text(x, y, f" {name} ", color=_PIN, fontsize=7, fontdict=style)
-    axes.legend(loc="upper left", frameon=False, ncols=2)
+    axes.legend(loc="upper left", frameon=False)
     return svg_of(axes)
 
 

@@ -28,7 +28,7 @@ class ChipControllers(BatchController):
         self._output_v = self._bank.step(self._input_v, active)
         if self._is_noisy:
             self._output_v = self._output_v + np.tile(next(self._noise).T, self._copies)
-        return volts_to_command(self._output_v)
+        return np.asarray(volts_to_command(self._output_v))
 
     def inspect(self) -> Mapping[str, float]:
         volts = [*self._input_v[:, 0].tolist(), *self._output_v[:, 0].tolist()]

@@ -57,7 +57,7 @@ class UnitArrays(BatchController):
             decays = 1 - np.exp(-dt_s / np.interp(self._lengths_um, _LENGTHS_UM, _TIME_CONSTANTS_S))
             self._slopes_by_step[dt_s] = decays if self._rule == Rule.DYNA else gains
         _step(*self._arguments, self._shares, self._slopes_by_step[dt_s], sense_to_volts(senses), active)
-        return volts_to_command(self._output_v)
+        return np.asarray(volts_to_command(self._output_v))
 
 
 def _plan(circuit: Circuit, wiring: Wiring, settings: ChipSettings) -> Plan:
