@@ -44,18 +44,14 @@ def run_arm(arm, seeds, folder):
         "peak_mb": max(run["peak_mb"] for run in runs),
         "evaluations": sorted(run["evaluations"] for run in solved),
         "retest_fitness": sorted(round(run["retest"]["fitness"]) for run in solved),
-        "retest_crashes": sorted(
-            round(run["retest"]["crash_rate"] * run["retest"]["trials"]) for run in solved
-        ),
+        "retest_crashes": sorted(round(run["retest"]["crash_rate"] * run["retest"]["trials"]) for run in solved),
     }
 
 
 def two_cores_vs_one(folder):
     """The paper's GA for 40 generations, as whole commands."""
     line = ["evolve", "avoid", "--search", "paper", "--generations", 40, "--set", "success.stop=false"]
-    one, two = (
-        command(*line, "--workers", n, "--out", Path(folder, f"cores-{n}"))["seconds"] for n in (1, 2)
-    )
+    one, two = (command(*line, "--workers", n, "--out", Path(folder, f"cores-{n}"))["seconds"] for n in (1, 2))
     return one / two
 
 

@@ -20,9 +20,7 @@ TRIALS = 6
 def passing_obstacles(stream, steps, trials):
     """Volts of shape (steps, inputs, trials): noisy sensors that rise to full and fall away again."""
     shape = (len(INPUTS), trials)
-    waves = np.sin(
-        np.arange(steps)[:, None, None] * stream.uniform(0.02, 0.1, shape) + stream.uniform(0, 7, shape)
-    )
+    waves = np.sin(np.arange(steps)[:, None, None] * stream.uniform(0.02, 0.1, shape) + stream.uniform(0, 7, shape))
     return 5 * np.clip(np.clip(1.8 * waves - 0.7, 0, 1) + stream.normal(0, 0.01, waves.shape), 0, 1)
 
 

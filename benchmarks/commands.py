@@ -12,9 +12,7 @@ def timed(line, cwd=None):
     """Return its wall time, the peak memory of its largest process, and the JSON that it printed last."""
     with tempfile.TemporaryFile("w+") as errors:
         start_s = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, line)), cwd=cwd, stdout=subprocess.PIPE, stderr=errors, text=True
-        )
+        process = subprocess.Popen(list(map(str, line)), cwd=cwd, stdout=subprocess.PIPE, stderr=errors, text=True)
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         figures = {

@@ -25,9 +25,7 @@ def chip_figures():
     import evotick
 
     with tempfile.TemporaryDirectory() as folder:
-        runs = [
-            evotick.evolve(out=Path(folder, str(seed)), seed=seed, progress=False) for seed in range(1, 21)
-        ]
+        runs = [evotick.evolve(out=Path(folder, str(seed)), seed=seed, progress=False) for seed in range(1, 21)]
         return chip.measure([evotick.load_champion(run.champion).genome for run in runs])
 
 
@@ -55,9 +53,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--json", action="store_true", help="print one line")
     parser.add_argument("--all", action="store_true", help="also evolve beside the paper's GA, which is slow")
-    parser.add_argument(
-        "--avx2", action="store_true", help="compile our kernels as for a processor without AVX-512"
-    )
+    parser.add_argument("--avx2", action="store_true", help="compile our kernels as for a processor without AVX-512")
     parser.add_argument("--only", nargs="+", choices=PARTS)
     arguments, results = parser.parse_args(), {}
     if arguments.avx2:

@@ -41,9 +41,7 @@ def make_inputs(folder):
     stream = np.random.default_rng(7001)
     for count in (10, 1000):
         side_cm, starts = 60 * count**0.5, stream.random((count, 2))
-        walls = [
-            {"points_cm": [p.tolist(), (p + stream.normal(0, 12, 2)).tolist()]} for p in starts * side_cm
-        ]
+        walls = [{"points_cm": [p.tolist(), (p + stream.normal(0, 12, 2)).tolist()]} for p in starts * side_cm]
         (folder / f"walls{count}.toml").write_text(
             tomli_w.dumps({"width_cm": side_cm, "height_cm": side_cm, "walls": walls})
         )
@@ -51,13 +49,12 @@ def make_inputs(folder):
         (images := folder / f"images{columns * rows}").mkdir()
         for x, y in np.ndindex(columns, rows):
             frame = paint(stream.integers(60, 250, (2, 16, 3), np.uint8), Mirror())
-            Image.fromarray(frame).save(
-                images / f"{x * 85 / (columns - 1):.3f}_{y * 114 / (rows - 1):.3f}.jpg"
-            )
+            Image.fromarray(frame).save(images / f"{x * 85 / (columns - 1):.3f}_{y * 114 / (rows - 1):.3f}.jpg")
     for take in range(1000):
         soundfile.write(folder / f"{take}.wav", synthesised(list(WORDS)[take % 2], stream), 8000)
     (folder / "study.toml").write_text(
-        'settings = { task = "avoid", generations = 2, controller = "mlp" }\ncondition = [{ name = "a" }, { name = "b" }]'
+        'settings = { task = "avoid", generations = 2, controller = "mlp" }\n'
+        'condition = [{ name = "a" }, { name = "b" }]'
     )
     for name, *words in [
         ("chip", "avoid"),
@@ -88,9 +85,7 @@ def with_settings(words, call, settings):
 
 
 def evolve(task, settings):
-    return with_settings(
-        ["evolve", task, "--out", "{out}"], f"evolve({task!r}, out={{out}}", NO_END | settings
-    )
+    return with_settings(["evolve", task, "--out", "{out}"], f"evolve({task!r}, out={{out}}", NO_END | settings)
 
 
 def evaluate(champion, trials, wire=None, **settings):
@@ -149,10 +144,7 @@ def cases():
     )
     yield (
         "survey: 30, 3,960 images",
-        [
-            (["survey", f"images{n}", "--out", "{out}"], f"survey('images{n}', out={{out}})")
-            for n in (30, 3960)
-        ],
+        [(["survey", f"images{n}", "--out", "{out}"], f"survey('images{n}', out={{out}})") for n in (30, 3960)],
     )
     yield (
         "listen: 1, 1,000 files",
@@ -192,9 +184,7 @@ def main():
             rows = []
             for size, (words, call) in enumerate(sizes):
                 out = f"out-{number}-{size}"
-                twin = timed(
-                    [sys.executable, "-c", TWIN.format(call=call.replace("{out}", f"{out!r} + out"))], folder
-                )
+                twin = timed([sys.executable, "-c", TWIN.format(call=call.replace("{out}", f"{out!r} + out"))], folder)
                 whole = command(
                     *(str(word).replace("{out}", out).replace("=False", "=false") for word in words),
                     cwd=folder,

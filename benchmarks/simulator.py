@@ -59,9 +59,7 @@ def run_once(arena, camera=None):
     With the camera, each step also renders 64 x 8 pixels in colour and runs five filters on them.
     """
     trials = job.trials()
-    genomes = [
-        [[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials
-    ]
+    genomes = [[[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials]
     nets = Mlps(JOB["net"]["shape"], np.array([np.concatenate(rows) for rows in genomes]), 1)
     eye_bits = np.random.default_rng(1).integers(0, 2, (1, EYE_BITS))
     lives = [Trial((1, index)) for index in range(len(trials))]
@@ -107,9 +105,7 @@ def measure(rounds=3):
         program = build("enki.cpp", folder)
 
         def enki(*flags):
-            done = subprocess.run(
-                [program, *flags], input=job.flat_text(), capture_output=True, text=True, check=True
-            )
+            done = subprocess.run([program, *flags], input=job.flat_text(), capture_output=True, text=True, check=True)
             return job.steps_per_second(json.loads(done.stdout))
 
         for name, camera, flags in (("sim", None, []), ("camera", Camera(), ["--camera"])):

@@ -42,10 +42,7 @@ def main():
         "one_run_s": seconds[1, 1],
     }
     print(
-        json.dumps(
-            figures
-            | {"overhead_share": overhead_s / bare_s, "two_vs_one": seconds[RUNS, 1] / seconds[RUNS, 2]}
-        )
+        json.dumps(figures | {"overhead_share": overhead_s / bare_s, "two_vs_one": seconds[RUNS, 1] / seconds[RUNS, 2]})
     )
 
 

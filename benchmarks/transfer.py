@@ -88,9 +88,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         program = build("enki_epuck.cpp", folder)
         for seed in range(1, parser.parse_args().seeds + 1):
-            run = evotick.evolve(
-                out=Path(folder, str(seed)), seed=seed, settings={"robot": "epuck"}, progress=False
-            )
+            run = evotick.evolve(out=Path(folder, str(seed)), seed=seed, settings={"robot": "epuck"}, progress=False)
             champion, headings = (
                 evotick.load_champion(run.champion),
                 np.linspace(0, 2 * np.pi, TRIALS, endpoint=False),
@@ -98,9 +96,7 @@ def main():
             scores = [asyncio.run(score_in_enki(program, champion, heading)) for heading in headings]
             there = mean_over_sets(np.array(scores).reshape(6, -1).T.ravel(), 6, "worst-first")
             here = evotick.evaluate(champion).fitness
-            rows.append(
-                {"seed": seed, "solved": run.success, "here": here, "enki": there, "kept": there / here}
-            )
+            rows.append({"seed": seed, "solved": run.success, "here": here, "enki": there, "kept": there / here})
     print(json.dumps({"kept": float(np.mean([row["kept"] for row in rows])), "runs": rows}))
 
 

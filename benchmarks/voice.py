@@ -16,11 +16,7 @@ import evotick
 
 def accuracy(files, trained_on, tested_on, folder, workers):
     def chosen(speakers, takes):
-        return [
-            file
-            for file in files
-            if file.stem.split("_")[0] in speakers and int(file.stem.split("_")[1]) in takes
-        ]
+        return [file for file in files if file.stem.split("_")[0] in speakers and int(file.stem.split("_")[1]) in takes]
 
     for file in chosen(trained_on, range(10, 50)):
         (folder / "data" / file.parent.name).mkdir(parents=True, exist_ok=True)
@@ -42,9 +38,7 @@ def main(workers=None):
     }
     with tempfile.TemporaryDirectory() as folder:
         results = {
-            name: [
-                accuracy(files, *pair, Path(folder, f"{name} {n}"), workers) for n, pair in enumerate(pairs)
-            ]
+            name: [accuracy(files, *pair, Path(folder, f"{name} {n}"), workers) for n, pair in enumerate(pairs)]
             for name, pairs in plans.items()
         }
     print(json.dumps({name: {"mean": float(np.mean(each)), "each": each} for name, each in results.items()}))

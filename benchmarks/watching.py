@@ -135,9 +135,7 @@ def measure_memory(path: Path, ticks: int) -> dict[str, Any]:
     recorder, telemetry = Recorder(path), Telemetry()
     observers = [recorder, telemetry, Audience(telemetry, viewers=2)]
     clock = VirtualClock()
-    asyncio.run(
-        run_loop(StandIn(), sample_and_steer, rate_hz=RATE_HZ, clock=clock, ticks=ticks, observers=observers)
-    )
+    asyncio.run(run_loop(StandIn(), sample_and_steer, rate_hz=RATE_HZ, clock=clock, ticks=ticks, observers=observers))
     (early_bytes, early_objects), (late_bytes, late_objects) = samples
     return {
         "ticks": ticks,

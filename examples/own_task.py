@@ -14,7 +14,5 @@ def ground_covered(run):
     return run.squares_visited(10) - 20 * run.crashed
 
 
-result = evotick.evolve(
-    arena=ARENA, fitness=ground_covered, controller="mlp", generations=40, out="runs/explorer"
-)
+result = evotick.evolve(arena=ARENA, fitness=ground_covered, controller="mlp", generations=40, out="runs/explorer")
 print(result.fitness, result.report)

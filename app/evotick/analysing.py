@@ -63,17 +63,13 @@ def analyse(
     champion = load_champion(champion, settings)
     experiment, kind = champion.experiment, champion.experiment.controller
     if not isinstance(kind, Fpta):
-        raise InputError(
-            "only a transistor array has a circuit to analyse; for a network, see `evotick export`"
-        )
+        raise InputError("only a transistor array has a circuit to analyse; for a network, see `evotick export`")
     keep = checked(keep, Annotated[float, Meta(gt=0, le=1)], "keep")  # type: ignore[arg-type]
     if spice is not None and Path(spice).suffix.lower() not in (".cir", ".sp", ".spice", ".net"):
         raise InputError(f"a netlist's name must end in .cir, unlike {spice}")
     task, stimuli = task_of(experiment, fitness), ramps(len(kind.inputs))
     with open_bench(chip, workers) as bench:
-        folder = new_folder(
-            Path(out or unused_path((beside if beside.is_dir() else beside.parent) / "analysis"))
-        )
+        folder = new_folder(Path(out or unused_path((beside if beside.is_dir() else beside.parent) / "analysis")))
         genomes = {"evolved": champion.genome} | Reduction(champion, task, bench, keep).stages()
         trials = fresh_trials(0, Purpose.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
         ends = np.array([champion.genome, genomes["clamped"]])
@@ -105,9 +101,7 @@ def analyse(
     return result
 
 
-def _write_report(
-    result: Analysed, champion: Champion, circuits: dict[str, Circuit], outputs_v: Floats
-) -> None:
+def _write_report(result: Analysed, champion: Champion, circuits: dict[str, Circuit], outputs_v: Floats) -> None:
     from evotick.figures.circuits import array_figure, response_figure, schematic_figure
 
     experiment, kind, reduced = champion.experiment, champion.experiment.controller, circuits["clamped"]

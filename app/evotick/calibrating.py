@@ -72,9 +72,7 @@ def calibrate(
             raise DeviceError(f"the drive was cut short: {summary.fault or summary.ending}")
     recorded = Recording(recording)
     fit = fit_robot(nominal, recorded, recorded.info.rate_hz, recording)
-    usable = {
-        key: value for key, value in fit.settings.items() if experiment.camera or not key.startswith("camera")
-    }
+    usable = {key: value for key, value in fit.settings.items() if experiment.camera or not key.startswith("camera")}
     notes = "".join(f"# {key} is not determined: {reason}.\n" for key, reason in fit.unknown.items())
     text = notes + tomli_w.dumps(changed(experiment, usable).table())
     with create_new(out) as file:

@@ -87,9 +87,7 @@ async def check_async(
         "chip": (_probe_chip, None if chip is None else FptaClient(chip, timeout_s=1.0)),
         "camera": (_probe_camera, None if camera is None else Camera(camera)),
     }
-    return Checkup(
-        {name: await _examine(probe, device) for name, (probe, device) in probes.items() if device}
-    )
+    return Checkup({name: await _examine(probe, device) for name, (probe, device) in probes.items() if device})
 
 
 check = blocking(check_async)

@@ -104,6 +104,4 @@ def emulate(
     """
     experiment = load_experiment(task, with_model(model, settings))
     lockstep_s = experiment.trial.step_s if lockstep else None
-    return Emulators(
-        Setup(experiment, trial_of(experiment, seed), DEVICES, lockstep_s, serial, as_faults(faults))
-    )
+    return Emulators(Setup(experiment, trial_of(experiment, seed), DEVICES, lockstep_s, serial, as_faults(faults)))

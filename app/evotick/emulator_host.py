@@ -39,16 +39,10 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
             body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
-            emulator = RobotEmulator(
-                body, experiment.robot.model, setup.lockstep_s, experiment.robot.top_speed_cm_s
-            )
-            urls["robot"] = await stack.enter_async_context(
-                emulator.serve(injectors["robot"], serial=setup.serial)
-            )
+            emulator = RobotEmulator(body, experiment.robot.model, setup.lockstep_s, experiment.robot.top_speed_cm_s)
+            urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
             if "camera" in injectors:
-                urls["camera"] = await stack.enter_async_context(
-                    _camera(setup, body, stepped, injectors["camera"])
-                )
+                urls["camera"] = await stack.enter_async_context(_camera(setup, body, stepped, injectors["camera"]))
         yield {device: urls[device] for device in setup.devices}, body
 
 

@@ -68,9 +68,7 @@ def evolve(
     own_name = getattr(fitness, "__name__", type(fitness).__name__) if fitness else None
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "voice.data": data, "own_fitness": own_name}  # type: ignore[dict-item]
-    overrides = {key: value for key, value in named.items() if value is not None} | dict(
-        override_pairs(settings)
-    )
+    overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
     # The task's bar for success means nothing on another scale.
     experiment = load_experiment(task, overrides, defaults={"success": {}} if fitness else None)
     goal = task_of(experiment, fitness)
@@ -120,9 +118,7 @@ def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callabl
             if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
                 message["paths"] = [
                     path.points_cm[::2].tolist()
-                    for path in sample_traces(
-                        Champion(facing_rivals(latest), latest.progress.ranked[0]), bench
-                    )
+                    for path in sample_traces(Champion(facing_rivals(latest), latest.progress.ranked[0]), bench)
                 ]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)

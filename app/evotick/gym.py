@@ -26,9 +26,7 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         experiment = load_experiment(task, settings)
         self._task = task_named(experiment.task)
         if self._task.rewards is None:
-            raise InputError(
-                f"the {experiment.task} task has no reward for each step, so it has no environment"
-            )
+            raise InputError(f"the {experiment.task} task has no reward for each step, so it has no environment")
         self._experiment, self.num_envs = self._task.prepare(experiment), num_envs
         senses = Box(0, 1, (len(plain_inputs(experiment)),), np.float32)
         view = Box(0, 255, (ROWS, COLUMNS, 3), np.uint8)
@@ -37,20 +35,14 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._episodes = Episodes(
-            self._experiment, self._task, self.num_envs, int(self.np_random.integers(2**63))
-        )
+        self._episodes = Episodes(self._experiment, self._task, self.num_envs, int(self.np_random.integers(2**63)))
         self._over = np.zeros(self.num_envs, np.bool_)
         return self._observation(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        rewards, ended, timed_out = self._episodes.step(
-            np.asarray(actions, np.float64).reshape(self.num_envs, 2)
-        )
+        rewards, ended, timed_out = self._episodes.step(np.asarray(actions, np.float64).reshape(self.num_envs, 2))
         if (again := self._over).any():
             if self._experiment.rival:
                 raise InputError("a bout with a rival has ended; call `reset`")
@@ -71,9 +63,7 @@ class RobotEnv(gymnasium.Env[Any, Any]):
             self._one.single_action_space,
         )
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._one.np_random = self.np_random
         return _first(self._one.reset()[0]), {}

@@ -33,9 +33,7 @@ def _section(heading: str, content: str | Rows) -> str:
     if isinstance(content, str):
         return f"<section><h2>{_text(heading)}</h2>{content}</section>"
     head = "".join(f"<th>{_text(name.replace('_', ' '))}</th>" for name in content[0])
-    body = "".join(
-        f"<tr>{''.join(f'<td>{_text(cell)}</td>' for cell in row.values())}</tr>" for row in content
-    )
+    body = "".join(f"<tr>{''.join(f'<td>{_text(cell)}</td>' for cell in row.values())}</tr>" for row in content)
     return f'<section class="wide"><h2>{_text(heading)}</h2><table><tr>{head}</tr>{body}</table></section>'
 
 

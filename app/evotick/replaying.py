@@ -103,9 +103,7 @@ async def _play(
             if screening:
                 await screening.show(tick)
             await asyncio.sleep(0)  # Lets Ctrl-C in.
-    return replace(
-        result, dropped=recording.dropped_ticks, truncated=recording.truncated, ending=recording.ending
-    )
+    return replace(result, dropped=recording.dropped_ticks, truncated=recording.truncated, ending=recording.ending)
 
 
 def _load(controller: Controller | ControlFunction | FilePath, recording: Recording) -> Controller:

@@ -9,6 +9,4 @@ from typing import Any
 class Result:
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain data: what the command prints for `--json`."""
-        return {
-            name: str(value) if isinstance(value, Path) else value for name, value in asdict(self).items()
-        }
+        return {name: str(value) if isinstance(value, Path) else value for name, value in asdict(self).items()}

@@ -25,9 +25,7 @@ class Devices:
     def to_emulate(self, champions: Sequence[Champion]) -> tuple[str, ...]:
         for champion in champions:
             if champion.experiment.arena is None:
-                raise InputError(
-                    f"a {champion.experiment.task} champion drives no robot; use it with `listen`"
-                )
+                raise InputError(f"a {champion.experiment.task} champion drives no robot; use it with `listen`")
         needs_chip = any(champion.on_chip() for champion in champions)
         if self.chip is not None and not needs_chip:
             raise InputError("only an fpta champion runs on a chip; leave the chip's URL out")

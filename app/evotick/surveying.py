@@ -81,10 +81,7 @@ def survey(
         len(shots), room.views.shape[:2], room[3:5], description, out / "preview.png", out / "homing.toml"
     )
     save_room(out, room)
-    strips = [
-        np.pad(panorama_of(read_image(shot.file), found, 96, 768), ((0, 4), (0, 0), (0, 0)))
-        for shot in samples
-    ]
+    strips = [np.pad(panorama_of(read_image(shot.file), found, 96, 768), ((0, 4), (0, 0), (0, 0))) for shot in samples]
     with atomic_file(result.preview) as file:
         Pillow.fromarray(np.vstack(strips).astype(np.uint8)).save(file, "PNG")
     camera = {"survey": "."} | ({"mirror": description} if found else {})

@@ -84,9 +84,7 @@ class Evaluator:
     def _decoded(self, genomes: ArrayLike) -> Genomes:
         rows = np.atleast_2d(np.asarray(genomes, np.float64))
         if rows.shape[1:] != (self.size,) or not len(rows) or not np.isfinite(rows).all():
-            raise InputError(
-                f"genomes must be rows of {self.size} finite numbers; these have shape {rows.shape}"
-            )
+            raise InputError(f"genomes must be rows of {self.size} finite numbers; these have shape {rows.shape}")
         return self.experiment.genotype.from_floats(rows)
 
 

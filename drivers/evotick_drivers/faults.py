@@ -52,8 +52,7 @@ def parse_faults(settings: Iterable[str]) -> Faults:
             changes[name] = _number(text)
         else:
             raise InputError(
-                f"unknown fault {setting!r}; give {', '.join(PRESETS)}, or NAME=VALUE "
-                f"with one of {', '.join(names)}"
+                f"unknown fault {setting!r}; give {', '.join(PRESETS)}, or NAME=VALUE with one of {', '.join(names)}"
             )
     return replace(preset, **changes)
 

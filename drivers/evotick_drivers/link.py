@@ -160,9 +160,7 @@ class Link:
         # Without this, the kernel would deliver old commands whenever the network came back.
         with suppress(OSError):
             no_lingering = struct.pack("ii", 1, 0)
-            connection.transport.get_extra_info("socket").setsockopt(
-                socket.SOL_SOCKET, socket.SO_LINGER, no_lingering
-            )
+            connection.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, no_lingering)
         return True
 
     async def _drop(self) -> None:

@@ -44,9 +44,7 @@ async def serve_tcp(
 
 
 @asynccontextmanager
-async def serve_pty(
-    new_session: Callable[[], Session], injector: FaultInjector | None = None
-) -> AsyncIterator[str]:
+async def serve_pty(new_session: Callable[[], Session], injector: FaultInjector | None = None) -> AsyncIterator[str]:
     """Yield the URL of a new serial port. A wire cannot hang up, so a disconnect only cuts a reply short."""
     if sys.platform == "win32":
         raise InputError("Windows has no pseudo-terminals; emulate the robot over TCP instead")
@@ -76,9 +74,7 @@ async def serve_pty(
         os.close(theirs)
 
 
-async def _converse(
-    reader: asyncio.StreamReader, write: Write, session: Session, injector: FaultInjector
-) -> None:
+async def _converse(reader: asyncio.StreamReader, write: Write, session: Session, injector: FaultInjector) -> None:
     with suppress(OSError):
         while chunk := await reader.read(_CHUNK_BYTES):
             for reply in filter(None, await session(chunk)):

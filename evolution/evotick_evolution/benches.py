@@ -26,16 +26,11 @@ class Bench(ABC):
     def run(self, experiment: Experiment, work: Work, genomes: Genomes, trials: Sequence[Trial]) -> Columns:
         """Return the work's arrays, with genomes and trials as their first two axes."""
         genomes_each, trials_each = self._batch_shape(experiment, len(genomes), len(trials))
-        genome_groups = [
-            genomes[first : first + genomes_each] for first in range(0, len(genomes), genomes_each)
-        ]
+        genome_groups = [genomes[first : first + genomes_each] for first in range(0, len(genomes), genomes_each)]
         trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
         batches = [(some, few) for some in genome_groups for few in trial_groups]
         results = iter(self._run_batches(experiment, work, batches))
-        rows = [
-            _joined([_by_genome(next(results), len(some)) for _ in trial_groups], axis=1)
-            for some in genome_groups
-        ]
+        rows = [_joined([_by_genome(next(results), len(some)) for _ in trial_groups], axis=1) for some in genome_groups]
         return _joined(rows, axis=0)
 
     @abstractmethod
@@ -63,9 +58,7 @@ class LocalBench(Bench):
 
         Never a function of the number of workers, so even a fitness that mixes robots repeats.
         """
-        robots = max(
-            min(experiment.controller.robots_per_batch, _MAX_BATCH_STEPS // experiment.trial.steps), 1
-        )
+        robots = max(min(experiment.controller.robots_per_batch, _MAX_BATCH_STEPS // experiment.trial.steps), 1)
         if genomes == 1:
             return 1, min(robots, max(-(-trials // 16) * 8, 8))
         pairs = -(-genomes // (2 * max(robots // trials, 1)))

@@ -118,8 +118,5 @@ def _progress(state: _State, experiment: Experiment) -> Progress:
         restored(state.champion),
         state.record,
         population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
-        [
-            (experiment.genotype.restored(own), experiment.rival_kind.restored(rival))
-            for own, rival in state.hall
-        ],
+        [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
     )

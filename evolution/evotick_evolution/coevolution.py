@@ -29,22 +29,16 @@ def swapped(experiment: Experiment) -> Experiment:
     assert experiment.rival
     role = "predator" if experiment.rival.role == "prey" else "prey"
     rival = Rival(role, experiment.robot, experiment.controller.inputs, experiment.controller)  # type: ignore[arg-type]
-    return structs.replace(
-        experiment, robot=experiment.rival.robot, controller=experiment.rival_kind, rival=rival
-    )
+    return structs.replace(experiment, robot=experiment.rival.robot, controller=experiment.rival_kind, rival=rival)
 
 
 def sides(experiment: Experiment, progress: Progress) -> tuple[Experiment, Experiment]:
     """Each species against the other's latest champions, one for each trial."""
     recent = progress.hall[-experiment.trial.count :]
-    return facing(experiment, [pair[1] for pair in recent]), facing(
-        swapped(experiment), [pair[0] for pair in recent]
-    )
+    return facing(experiment, [pair[1] for pair in recent]), facing(swapped(experiment), [pair[0] for pair in recent])
 
 
-def advance_both(
-    experiment: Experiment, task: Task, bench: Bench, last: Progress
-) -> tuple[Progress, Generation]:
+def advance_both(experiment: Experiment, task: Task, bench: Bench, last: Progress) -> tuple[Progress, Generation]:
     own_side, other_side = sides(experiment, last)
     own, summary = Evolution(own_side, task, bench).advance(last)
     before = Progress(last.rivals, last.generation, own.evaluations)
@@ -56,9 +50,7 @@ def advance_both(
     return progress, summary._replace(evaluations=rival.evaluations, traits=traits)
 
 
-def master_tournament(
-    experiment: Experiment, task: Task, bench: Bench, progress: Progress
-) -> tuple[Indices, Floats]:
+def master_tournament(experiment: Experiment, task: Task, bench: Bench, progress: Progress) -> tuple[Indices, Floats]:
     """Return some generations, and the score of each one's champion (a row) against each one's rival."""
     places = np.unique(np.linspace(0, len(progress.hall) - 1, _TOURNAMENT_SIZE).round().astype(np.int64))
     own, rivals = zip(*(progress.hall[place] for place in places.tolist()), strict=True)

@@ -40,9 +40,7 @@ class Episodes:
 
     def views(self) -> NDArray[np.uint8]:
         assert self._panoramas
-        return np.array(
-            [self._panoramas.picture(self._past[0], robot) for robot in range(self._past.shape[2])]
-        )
+        return np.array([self._panoramas.picture(self._past[0], robot) for robot in range(self._past.shape[2])])
 
     def step(self, commands: Floats) -> tuple[Floats, Flags, Flags]:
         """Return each robot's reward, whether its trial has ended, and whether its time is up."""

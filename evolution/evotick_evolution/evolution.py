@@ -84,9 +84,7 @@ class Evolution:
         for purpose, sets, needed in (heat, (Purpose.CHECK, bar.sets, bar)):
             if not sets:
                 continue
-            trials = fresh_trials(
-                experiment.seed, purpose, progress.generation, sets * experiment.trial.count
-            )
+            trials = fresh_trials(experiment.seed, purpose, progress.generation, sets * experiment.trial.count)
             record, failed = race(experiment, partial(self.score, candidate[None]), trials, needed)
             progress = replace(progress, evaluations=progress.evaluations + evaluations_in(record.trials))
             if not record.meets(needed):
@@ -98,12 +96,8 @@ class Evolution:
         valid = fitness[np.isfinite(fitness)]
         invalid = len(fitness) - len(valid)
         if invalid:
-            log.warning(
-                "scores that are not finite rank last", generation=progress.generation, genomes=invalid
-            )
+            log.warning("scores that are not finite rank last", generation=progress.generation, genomes=invalid)
         best, mean = (float(valid.max()), float(valid.mean())) if len(valid) else (None, None)
         assert progress.ranked is not None
         traits = self._experiment.controller.traits(self._experiment.genotype.brains(progress.ranked))
-        return Generation(
-            progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits)
-        )
+        return Generation(progress.generation, round(progress.evaluations), stage, best, mean, invalid, dict(traits))

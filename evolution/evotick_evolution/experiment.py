@@ -95,9 +95,7 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if (self.arena is None) == (self.voice is None):
-            raise ValueError(
-                "an experiment has an arena for its robot or recordings to listen to, and not both"
-            )
+            raise ValueError("an experiment has an arena for its robot or recordings to listen to, and not both")
         if self.voice:
             _check_channels(self.controller, BUCKET_NAMES, ("word",))
             return

@@ -40,9 +40,7 @@ class Genotype:
 
     def mutate(self, genome: Genome, stream: Generator) -> Genome:
         brain = self.kind.mutate(self.brains(genome), stream)
-        return self._with_eyes(
-            brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream)
-        )
+        return self._with_eyes(brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream))
 
     def vary(self, genome: Genome, stream: Generator) -> Genome:
         if not self.has_eyes:
@@ -57,9 +55,7 @@ class Genotype:
         if type(earlier.kind) is not type(self.kind):
             raise ValueError("its controller is of another kind")
         brain = self.kind.adopt(earlier.brains(genome), earlier.kind)
-        return self._with_eyes(
-            brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream)
-        )
+        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream))
 
     def from_floats(self, values: Floats) -> Genomes:
         brains = self.kind.from_floats(self.brains(values))

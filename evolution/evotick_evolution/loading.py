@@ -22,27 +22,19 @@ DATA_FOLDERS = (("camera", "survey"), ("voice", "data"))
 _CHOICES = {"controller": ("kind", "controllers"), "search": ("name", "searches")}
 
 
-def load_experiment(
-    task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None
-) -> Experiment:
+def load_experiment(task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None) -> Experiment:
     """Start from the task's settings, with any of its tables replaced from `defaults`; then apply the rest."""
     name = str(task_or_file)
-    is_file = name not in TASKS and (
-        isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file()
-    )
+    is_file = name not in TASKS and (isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file())
     own = read_toml(Path(name)) if is_file else {"task": name}
     if "task" not in own:
         hints = {"condition": "run it with `evotick study`", "width_cm": f"use --set arena={name}"}
-        hint = next(
-            (f". This looks like another kind of file: {hints[key]}" for key in hints if key in own), ""
-        )
+        hint = next((f". This looks like another kind of file: {hints[key]}" for key in hints if key in own), "")
         raise InputError(f'{name} names no task; put task = "avoid" on its first line{hint}')
     return changed(experiment_from([own], Path(name).parent, name, defaults), overrides)
 
 
-def experiment_from(
-    layers: Sequence[Table], folder: Path, source: object, defaults: Table | None = None
-) -> Experiment:
+def experiment_from(layers: Sequence[Table], folder: Path, source: object, defaults: Table | None = None) -> Experiment:
     """Later layers win. Paths in them are relative to `folder`."""
     task = next((layer["task"] for layer in reversed(layers) if "task" in layer), None)
     table = _combined({"task": task}, _task_table(task), Path()) | (defaults or {})
@@ -119,9 +111,7 @@ def _choose_robot(base: Table, changes: Table, folder: Path) -> None:
         if robot in PRESETS:
             robot, folder = read_toml(PRESETS[robot]), PRESETS[robot].parent
         elif not Path(robot).suffix:
-            raise InputError(
-                f"unknown robot {robot!r}; choose from {', '.join(PRESETS)}, or give a .toml file"
-            )
+            raise InputError(f"unknown robot {robot!r}; choose from {', '.join(PRESETS)}, or give a .toml file")
         else:
             robot, folder = read_toml(_path(folder, robot)), _path(folder, robot).parent
     if not isinstance(robot, dict):

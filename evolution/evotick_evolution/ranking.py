@@ -63,36 +63,26 @@ class Ranking:
         tactics, totals, evaluations = self._tactics, np.zeros(len(genomes)), first.evaluations
         holder = np.flatnonzero([] if last.ranked is None else (genomes == last.ranked[0]).all(axis=1))[-1:]
         # A child that scored exactly as the holder did has not changed in any way that matters.
-        order = first.order[
-            np.argsort(np.isin(first.results[first.order], first.results[holder]), kind="stable")
-        ]
+        order = first.order[np.argsort(np.isin(first.results[first.order], first.results[holder]), kind="stable")]
         size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * self._experiment.trial.count
-        trials = fresh_trials(
-            self._experiment.seed, Purpose.FINAL, last.generation, count * 2**tactics.final_rounds
-        )
+        trials = fresh_trials(self._experiment.seed, Purpose.FINAL, last.generation, count * 2**tactics.final_rounds)
         for _ in range(tactics.final_rounds):
             order = np.concatenate([holder, order[~np.isin(order, holder)]])
             chosen, played, trials = order[:size], trials[:count], trials[count:]
             scores = self._score(genomes[chosen], played)
-            totals[chosen] += count * self.merit(
-                genomes[chosen], averaged(self._ranked_by(scores), self._average)
-            )
+            totals[chosen] += count * self.merit(genomes[chosen], averaged(self._ranked_by(scores), self._average))
             places = best_first(totals[chosen][::-1])  # Reversed, so that the holder loses a tie.
             order[:size], best = chosen[::-1][places], scores.of(size - 1 - places[0])
             evaluations += size * evaluations_in(count)
             size, count = min(max(-(-size // 2), 2), size), 2 * count
-        worst = [
-            played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()
-        ]
+        worst = [played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()]
         return first._replace(order=order, best_scores=best, evaluations=evaluations, hard_trials=worst)
 
     def _ranked_by(self, scores: Scores) -> Floats:
         return scores.shaped if self._tactics.shaped else scores.fitness
 
     def _averages(self, table: Floats) -> Floats:
-        return np.stack(
-            [averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)]
-        )
+        return np.stack([averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)])
 
 
 def _in_doubt(trial_scores: Floats) -> Flags:

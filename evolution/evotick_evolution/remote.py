@@ -36,9 +36,7 @@ class _RemoteChip(BatchController):
             raise InputError("only an fpta or routing controller can run on a chip; leave out the chip's URL")
         config, self._wiring = placed
         if experiment.trial.scramble_chip:
-            self.loop.run_until_complete(
-                self.client.program(trial.stream(Use.LAYOUT).bytes(CONFIG_BITS // 8))
-            )
+            self.loop.run_until_complete(self.client.program(trial.stream(Use.LAYOUT).bytes(CONFIG_BITS // 8)))
         self.loop.run_until_complete(self.client.program(config))
         return work(experiment, self, *batch)
 

@@ -32,9 +32,7 @@ class LockedFolder:
                 raise InputError(f"{self.path} is not empty and holds nothing to resume; choose a new folder")
             self._lock.acquire()
         except filelock.Timeout:
-            raise InputError(
-                f"another evolution is writing to {self.path}; wait, or choose a new folder"
-            ) from None
+            raise InputError(f"another evolution is writing to {self.path}; wait, or choose a new folder") from None
         except OSError as error:
             raise InputError(f"cannot use {self.path} as a folder for results: {error.strerror}") from None
         return self

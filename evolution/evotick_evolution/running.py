@@ -62,15 +62,11 @@ def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
     try:
         if ranked is None:
             raise ValueError("it has not finished a generation")
-        adopted = [
-            experiment.genotype.adopt(genome, earlier.experiment.genotype, stream) for genome in ranked
-        ]
+        adopted = [experiment.genotype.adopt(genome, earlier.experiment.genotype, stream) for genome in ranked]
     except ValueError as error:
         raise InputError(f"cannot start from that run: {error}; give the same controller settings") from None
     same_rivals = (
-        experiment.rival
-        and earlier.experiment.rival
-        and experiment.rival_kind == earlier.experiment.rival_kind
+        experiment.rival and earlier.experiment.rival and experiment.rival_kind == earlier.experiment.rival_kind
     )
     return Progress(np.array(adopted), rivals=earlier.progress.rivals if same_rivals else None)
 
@@ -119,9 +115,7 @@ def facing_rivals(checkpoint: Checkpoint) -> Experiment:
 
 def rival_champion(checkpoint: Checkpoint) -> Champion:
     progress = checkpoint.progress
-    return Champion(
-        sides(checkpoint.experiment, progress)[1], progress.hall[-1][1], None, progress.generation
-    )
+    return Champion(sides(checkpoint.experiment, progress)[1], progress.hall[-1][1], None, progress.generation)
 
 
 def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:

@@ -19,9 +19,7 @@ from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
 
-def score(
-    experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]
-) -> Scores:
+def score(experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
     return Scores._make(bench.run(experiment, partial(_score_batch, task), genomes, trials))
 
 

@@ -23,9 +23,7 @@ def stage_of(experiment: Experiment) -> Stage:
     if experiment.arena is None:
         raise InputError(f"the {experiment.task} task has no robot; choose one that has")
     trial, wanted = experiment.trial, channels_behind(experiment.controller.inputs)
-    return Stage(
-        experiment.arena, experiment.robot, float(trial.step_s), trial.contact_ends, wanted, experiment.camera
-    )
+    return Stage(experiment.arena, experiment.robot, float(trial.step_s), trial.contact_ends, wanted, experiment.camera)
 
 
 def fleet_for(
@@ -35,14 +33,10 @@ def fleet_for(
         return Fleet(stage, trials, copies, eye_bits)
     wanted = channels_behind(experiment.rival_kind.inputs)
     rival_stage = replace(stage, robot=experiment.rival.robot, wanted=wanted)
-    return Duel(
-        stage, trials, copies, eye_bits, rival_stage, partial(_rivals, experiment, stage, trials, copies)
-    )
+    return Duel(stage, trials, copies, eye_bits, rival_stage, partial(_rivals, experiment, stage, trials, copies))
 
 
-def _rivals(
-    experiment: Experiment, stage: Stage, trials: Sequence[Trial], copies: int, fleet: Fleet
-) -> Driver:
+def _rivals(experiment: Experiment, stage: Stage, trials: Sequence[Trial], copies: int, fleet: Fleet) -> Driver:
     assert experiment.rival
     kind, stored = experiment.rival_kind, experiment.rival.genomes
     genomes = [
@@ -51,9 +45,7 @@ def _rivals(
         else kind.random(trial.stream(Use.RIVAL))
         for trial in trials
     ]
-    controllers = kind.build_paired(
-        np.tile(genomes, (copies, 1)), rival_trials(trials) * copies, experiment.chip
-    )
+    controllers = kind.build_paired(np.tile(genomes, (copies, 1)), rival_trials(trials) * copies, experiment.chip)
     pooling = Pooling(kind.inputs, fleet.channels, len(fleet.active))
     return lambda readings, active: controllers.act(pooling(readings), stage.step_s, active)
 

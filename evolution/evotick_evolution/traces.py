@@ -41,8 +41,7 @@ def traces_of(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> list
     names = tables.dtype.names or ()
     return [
         Trace(
-            {"t_s": np.arange(count) * experiment.trial.step_s}
-            | {name: table[name][:count] for name in names},
+            {"t_s": np.arange(count) * experiment.trial.step_s} | {name: table[name][:count] for name in names},
             bool(hit),
         )
         for table, count, hit in zip(tables, steps, crashed, strict=True)
@@ -68,9 +67,7 @@ def first_view(champion: Champion) -> Image:
     experiment = champion.experiment
     assert experiment.arena and experiment.camera
     fleet = lone_fleet(experiment, _SAMPLE_TRIALS[0])(experiment.trial.step_s)
-    return Panoramas(experiment.arena, experiment.camera, fleet.scene, _SAMPLE_TRIALS[:1]).picture(
-        fleet.state
-    )
+    return Panoramas(experiment.arena, experiment.camera, fleet.scene, _SAMPLE_TRIALS[:1]).picture(fleet.state)
 
 
 def weight_traces(champion: Champion, first_sample: Trace) -> dict[str, Floats]:

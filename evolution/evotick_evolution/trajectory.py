@@ -80,9 +80,7 @@ class Trajectory:
 
 def step_sum(values: Floats) -> Floats:
     """Sum over the first axis in order. NumPy's own order depends on the number of robots."""
-    return np.asarray(
-        values.cumsum(axis=0)[-1] if values.shape[1] == 1 else np.ascontiguousarray(values).sum(axis=0)
-    )
+    return np.asarray(values.cumsum(axis=0)[-1] if values.shape[1] == 1 else np.ascontiguousarray(values).sum(axis=0))
 
 
 FitnessFunction = Callable[[Any], Floats]

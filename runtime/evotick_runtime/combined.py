@@ -30,8 +30,7 @@ class CombinedBody(Body):
 
     async def drive(self, command: Command) -> None:
         await _all_of(
-            part.drive({channel.name: command[channel.name] for channel in part.commands})
-            for part in self._driven
+            part.drive({channel.name: command[channel.name] for channel in part.commands}) for part in self._driven
         )
 
     async def stop(self) -> None:
@@ -64,7 +63,5 @@ async def _all_of(calls: Iterable[Awaitable[Result]]) -> list[Result]:
 
 
 async def _attempt_each(method: str, parts: Iterable[Body]) -> None:
-    attempts = (
-        attempt(f"{method} {type(part).__name__}", getattr(part, method)(), STOP_TIMEOUT_S) for part in parts
-    )
+    attempts = (attempt(f"{method} {type(part).__name__}", getattr(part, method)(), STOP_TIMEOUT_S) for part in parts)
     raise_problems(list(chain.from_iterable(await asyncio.gather(*attempts))))

@@ -89,13 +89,9 @@ def create_new(path: Path) -> BinaryIO:
     try:
         return path.open("xb")
     except FileExistsError:
-        raise InputError(
-            f"{path} exists and is never overwritten; choose another name or remove it"
-        ) from None
+        raise InputError(f"{path} exists and is never overwritten; choose another name or remove it") from None
     except OSError as error:
-        raise InputError(
-            f"cannot create {path}: {error.strerror}. Choose a folder you can write to"
-        ) from None
+        raise InputError(f"cannot create {path}: {error.strerror}. Choose a folder you can write to") from None
 
 
 def unused_path(stem: Path) -> Path:

@@ -102,9 +102,7 @@ def _define(function: Any, arity: int, result: Callable[[int], Any], emit: Calla
 def _llvm(name: str) -> Callable[[Any, Any], Any]:
     def call(builder: Any, value: Any) -> Any:
         full_name = f"llvm.{name}.v{value.type.count}f{512 // value.type.count}"
-        function = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(value.type, [value.type]), full_name
-        )
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value.type, [value.type]), full_name)
         return builder.call(function, [value])
 
     return call
@@ -233,11 +231,7 @@ def _define_memory_access() -> None:
 
     def lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = builder.load(_row_pointer(context, builder, signature, values), align=1)
-        return (
-            builder.uitofp(row, _vector(signature.return_type))
-            if signature.args[0].dtype == types.uint8
-            else row
-        )
+        return builder.uitofp(row, _vector(signature.return_type)) if signature.args[0].dtype == types.uint8 else row
 
     def lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = _as_vector(context, builder, _lanes_in(signature.args[0]) or 0, values[2], signature.args[2])

@@ -13,7 +13,5 @@ def plugins(group: str) -> dict[str, Any]:
         try:
             loaded[entry.name] = entry.load()
         except Exception as error:
-            raise InputError(
-                f"the plug-in {entry.value} failed to load: {error!r}; mend or uninstall it"
-            ) from error
+            raise InputError(f"the plug-in {entry.value} failed to load: {error!r}; mend or uninstall it") from error
     return loaded

@@ -23,9 +23,7 @@ _VIRTUAL_CALL_S = 30.0
 class Ticker:
     """A `DeviceError` or a missed deadline is a fault of one tick. Any other error is raised."""
 
-    def __init__(
-        self, body: Body, controller: Controller, clock: Clock, period_s: float, limits: Limits
-    ) -> None:
+    def __init__(self, body: Body, controller: Controller, clock: Clock, period_s: float, limits: Limits) -> None:
         self._body = body
         self._controller = controller
         self._clock = clock

@@ -95,9 +95,7 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         count = len(self.cylinders) + len(self.posters) + sum(len(wall.points_cm) - 1 for wall in self.walls)
         if count > MAX_OBSTACLES:
-            raise ValueError(
-                f"{count} walls, cylinders and posters is more than the limit of {MAX_OBSTACLES}"
-            )
+            raise ValueError(f"{count} walls, cylinders and posters is more than the limit of {MAX_OBSTACLES}")
         for name, patch in self.patches().items():
             if not self.contains(patch.centre_cm):
                 x_cm, y_cm = patch.centre_cm

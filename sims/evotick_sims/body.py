@@ -28,9 +28,7 @@ class SimulatedRobot(Body):
 
     commands = WHEEL_CHANNELS
 
-    def __init__(
-        self, make_fleet: FleetMaker, on_step: Callable[[Fleet], None] = lambda _fleet: None
-    ) -> None:
+    def __init__(self, make_fleet: FleetMaker, on_step: Callable[[Fleet], None] = lambda _fleet: None) -> None:
         self._make_fleet, self._on_step = make_fleet, on_step
         # A first step loads the kernels, which must not happen on a tick.
         self.fleet = make_fleet(1.0)
@@ -72,10 +70,7 @@ class SimulatedRobot(Body):
         state = self.fleet.state[:, 0].tolist()
         values = _pose(state) | {"touching": state[motion.TOUCHING], "lit": state[motion.LIT]}
         if isinstance(self.fleet, Duel):
-            values |= {
-                f"rival_{name}": value
-                for name, value in _pose(self.fleet.rivals.state[:, 0].tolist()).items()
-            }
+            values |= {f"rival_{name}": value for name, value in _pose(self.fleet.rivals.state[:, 0].tolist()).items()}
         return values
 
     def _stepped(self) -> None:

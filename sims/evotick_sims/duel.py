@@ -35,9 +35,7 @@ class Duel(Fleet):
         rival_stage: Stage,
         driver_for: Callable[[Fleet], Driver],
     ) -> None:
-        super().__init__(
-            replace(stage, rival_radius_cm=rival_stage.robot.radius_cm), trials, copies, eye_bits
-        )
+        super().__init__(replace(stage, rival_radius_cm=rival_stage.robot.radius_cm), trials, copies, eye_bits)
         anywhere = structs.replace(rival_stage.arena, start_cm=None, start_heading_deg=None)
         rival_stage = replace(rival_stage, arena=anywhere, rival_radius_cm=stage.robot.radius_cm)
         self.rivals = Fleet(rival_stage, rival_trials(trials), copies, rivals=self.state)
@@ -57,7 +55,5 @@ class Duel(Fleet):
     def _advance(self, mover: Fleet, commands: Floats, other: Fleet) -> None:
         mover.drive(commands)
         other.see_rivals(mover.state)
-        mover.active &= (
-            np.hypot(*(mover.state[X_CM : Y_CM + 1] - other.state[X_CM : Y_CM + 1])) > self._contact_cm
-        )
+        mover.active &= np.hypot(*(mover.state[X_CM : Y_CM + 1] - other.state[X_CM : Y_CM + 1])) > self._contact_cm
         other.active[:] = mover.active

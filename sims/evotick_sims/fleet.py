@@ -73,9 +73,7 @@ class Fleet:
         layers, stage = self._world.obstacles, self._stage
         worlds = (self._world._replace(obstacles=layers[robot % len(layers)]) for robot in robots)
         pairs = zip(worlds, trials, strict=True)
-        return np.transpose(
-            [start_pose(stage.arena, world, stage.robot.radius_cm, trial) for world, trial in pairs]
-        )
+        return np.transpose([start_pose(stage.arena, world, stage.robot.radius_cm, trial) for world, trial in pairs])
 
     def restart(self, robots: Indices, trials: Sequence[Trial]) -> None:
         """Give some robots a new start among the same obstacles, and leave the others as they are."""
@@ -144,9 +142,7 @@ class _Link:
         self._arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
 
 
-def _senses(
-    stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None
-) -> list[Sense]:
+def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None) -> list[Sense]:
     """Imports are late, so that a sensor that is not used is never compiled or loaded."""
     senses: list[Sense] = [Infrared(stage.robot, scene, trials)]
     if stage.arena.lamp or any(name in stage.wanted for name in LIGHT_NAMES):

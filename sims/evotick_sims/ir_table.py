@@ -51,8 +51,6 @@ def parse_ir_table(text: str) -> IrTable:
         if len(values) != sensors or not all(0 <= value <= 1 for value in values):
             raise ValueError(f"line {number} must hold {sensors} readings from 0 to 1")
     if len(numbers) - 1 != bearings * gaps:
-        raise ValueError(
-            f"it has {len(numbers) - 1} rows of readings, and its first line promises {bearings * gaps}"
-        )
+        raise ValueError(f"it has {len(numbers) - 1} rows of readings, and its first line promises {bearings * gaps}")
     readings = np.rint(np.array([values for _, values in numbers[1:]]) * _FULL).astype("<u2")
     return IrTable(sensors, bearings, gaps, header[3] / 10, header[4] / 10, readings.tobytes())

@@ -34,9 +34,7 @@ class Drive(NamedTuple):
 
 def drive_of(robot: Robot, step_s: float, contact_ends: bool) -> Drive:
     sizes = (robot.radius_cm, robot.wheel_base_cm, robot.top_speed_cm_s * step_s)
-    return Drive._make(
-        map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends))
-    )
+    return Drive._make(map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends)))
 
 
 @inlined
@@ -97,9 +95,7 @@ def place(state: Floats, poses: Floats) -> None:
     state[:] = 0.0
     state[[X_CM, Y_CM, HEADING_RAD]] = poses
     # math, because NumPy's vector routines may round differently from one array length to another.
-    state[AHEAD_X], state[AHEAD_Y] = (
-        [each(heading) for heading in poses[2]] for each in (math.cos, math.sin)
-    )
+    state[AHEAD_X], state[AHEAD_Y] = ([each(heading) for heading in poses[2]] for each in (math.cos, math.sin))
 
 
 @kernel

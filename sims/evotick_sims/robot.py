@@ -68,9 +68,7 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         count = len(self.ir_angles_deg)
         if any(near[0] >= far[0] for near, far in pairwise(self.ir_curve)) or self.ir_curve[-1][1]:
-            raise ValueError(
-                "ir_curve must list [gap_cm, reading] by rising gap, and end with a reading of 0"
-            )
+            raise ValueError("ir_curve must list [gap_cm, reading] by rising gap, and end with a reading of 0")
         if self.deadband and self.deadband >= self.drive_steps:
             raise ValueError(f"deadband must be less than drive_steps, {self.drive_steps}")
         if self.ir_names and not len(self.ir_names) == len({*self.ir_names} - {*IR_NAMES}) == count:

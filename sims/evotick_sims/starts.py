@@ -29,9 +29,7 @@ def start_pose(arena: Arena, world: World, radius_cm: float, trial: Trial) -> tu
     return x_cm, y_cm, heading_rad
 
 
-def _free_place(
-    arena: Arena, world: World, radius_cm: float, stream: np.random.Generator
-) -> tuple[float, float]:
+def _free_place(arena: Arena, world: World, radius_cm: float, stream: np.random.Generator) -> tuple[float, float]:
     """Never on the target or the switch, which would hand the robot a part of its task."""
     for _ in range(_START_ATTEMPTS):
         place = stream.random() * arena.width_cm, stream.random() * arena.height_cm

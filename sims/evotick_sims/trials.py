@@ -38,15 +38,11 @@ class Trial(NamedTuple):
         return sum(self.key[-2:]) % choices if len(self.key) > 1 else 0
 
 
-def noise(
-    trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False
-) -> Iterator[Floats]:
+def noise(trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> Iterator[Floats]:
     """Yield each step's noise, shape (trials, width): normal with this deviation, or uniform up to it."""
     block = np.zeros((max(_BLOCK_VALUES // width, 1), len(trials), width))
     streams = [trial.stream(use) for trial in trials] if size else []
     while True:
         for index, stream in enumerate(streams):
-            block[:, index] = size * (stream.random if uniform else stream.standard_normal)(
-                (len(block), width)
-            )
+            block[:, index] = size * (stream.random if uniform else stream.standard_normal)((len(block), width))
         yield from block

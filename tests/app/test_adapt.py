@@ -126,11 +126,8 @@ async def test_what_was_learned_survives_a_crash(champion, tmp_path):
 
 def test_learning_does_the_work(tmp_path):
     settings = {"success.reached": 0.5, "success.sets": 10, "search.heat_sets": 0}
-    result = evotick.evolve(
-        "light-switch", out=tmp_path, settings=settings, generations=40, workers=1, progress=False
-    )
+    result = evotick.evolve("light-switch", out=tmp_path, settings=settings, generations=40, workers=1, progress=False)
     learning, frozen = (
-        evotick.evaluate(result.champion, settings={"controller.frozen": each}, workers=1)
-        for each in (False, True)
+        evotick.evaluate(result.champion, settings={"controller.frozen": each}, workers=1) for each in (False, True)
     )
     assert learning.fitness > 0.1 > 0.02 > frozen.fitness

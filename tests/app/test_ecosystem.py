@@ -87,8 +87,7 @@ def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path):
     (info / "METADATA").write_text("Name: my-robots\nVersion: 1")
     (info / "entry_points.txt").write_text(
         "".join(
-            f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in entries.items())
-            for group, entries in groups.items()
+            f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in entries.items()) for group, entries in groups.items()
         )
     )
     line = "evolve explore --controller reflex --set robot=tiny --generations 5 --out run --json"

@@ -27,9 +27,7 @@ def evolve(out, task="avoid", settings=QUICK_DEFAULT, **options):
 
 
 def files(folder):
-    return [
-        Path(folder, name).read_bytes() for name in ("checkpoint.msgpack", "champion.json", "generations.csv")
-    ]
+    return [Path(folder, name).read_bytes() for name in ("checkpoint.msgpack", "champion.json", "generations.csv")]
 
 
 def rows(file):
@@ -116,16 +114,12 @@ async def test_a_killed_run_ends_as_one_that_was_never_saved(tmp_path):
         *(f"--set={each}" for each in settings),
     ]
     async with python_process("-m", "evotick", *line, "--generations", "1000000"):
-        await eventually(
-            lambda: (tmp_path / "generations.csv").exists() and rows(tmp_path / "generations.csv"), 120
-        )
+        await eventually(lambda: (tmp_path / "generations.csv").exists() and rows(tmp_path / "generations.csv"), 120)
     last = load_checkpoint(tmp_path / "checkpoint.msgpack").progress.generation + 3
     evolve(tmp_path, controller="mlp", generations=last)
     resumed = load_checkpoint(tmp_path / "checkpoint.msgpack")
     task = evotick.evolving.task_of(resumed.experiment)
-    unsaved = running.carry_on(
-        running.beginning(resumed.experiment, task), task, evotick.benches.LocalBench(1)
-    )
+    unsaved = running.carry_on(running.beginning(resumed.experiment, task), task, evotick.benches.LocalBench(1))
     assert np.array_equal(resumed.progress.ranked, unsaved.progress.ranked)
     assert resumed.history == unsaved.history
 
@@ -192,9 +186,7 @@ async def test_two_remote_chips_give_the_models_run_even_if_one_is_lost(tmp_path
     settings, lost = QUICK_DEFAULT | {"trial.duration_s": 4, "search.warm_up_generations": 1}, FaultInjector()
     async with serve_chip(ChipModel()) as first, serve_chip(doomed := ChipModel(), lost) as second:
         work = asyncio.create_task(
-            asyncio.to_thread(
-                evolve, tmp_path / "far", settings=settings, generations=3, chip=[first, second]
-            )
+            asyncio.to_thread(evolve, tmp_path / "far", settings=settings, generations=3, chip=[first, second])
         )
         await eventually(lambda: len(doomed._circuit.cells))
         lost.faults = Faults(disconnect=1.0)
@@ -214,12 +206,9 @@ async def test_two_remote_chips_give_the_models_run_even_if_one_is_lost(tmp_path
     ],
 )
 def test_the_batch_loop_and_the_tick_loop_give_the_same_trace(tmp_path, task, kind, wire):
-    champion = random_champion(
-        task, 2, controller=kind, trial__duration_s=12, robot__delay_s=0.2, robot__deadband=1
-    )
+    champion = random_champion(task, 2, controller=kind, trial__duration_s=12, robot__delay_s=0.2, robot__deadband=1)
     results = [
-        evotick.evaluate(champion, trials=2, trace=tmp_path / f"{how}.csv", wire=how, workers=1)
-        for how in (None, wire)
+        evotick.evaluate(champion, trials=2, trace=tmp_path / f"{how}.csv", wire=how, workers=1) for how in (None, wire)
     ]
     batch, ticked = (np.loadtxt(tmp_path / f"{how}.csv", delimiter=",", skiprows=1) for how in (None, wire))
     assert list(rows(tmp_path / "None.csv")[0])[:5] == ["trial", "t_s", "x_cm", "y_cm", "heading_deg"]

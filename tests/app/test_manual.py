@@ -49,9 +49,7 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if PAGES[page]:
         PAGES[page]()
-    for language, name, text in re.findall(
-        r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M
-    ):
+    for language, name, text in re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
         if language == "toml":
             Path(name).write_text(text)
         elif language == "python":
@@ -67,9 +65,7 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
 def test_every_setting_is_in_the_manual():
     words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text()))
     keys = {
-        key.rpartition(".")[2]
-        for key, _ in _keys(msgspec.inspect.type_info(Experiment), "")
-        if "_table." not in key
+        key.rpartition(".")[2] for key, _ in _keys(msgspec.inspect.type_info(Experiment), "") if "_table." not in key
     }
     assert keys - words == {"own_fitness", "name"} - words
 

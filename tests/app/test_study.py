@@ -42,9 +42,7 @@ settings = { "robot.top_speed_cm_s" = 2 }
 
 def results(folder):
     return {
-        file.relative_to(folder): file.read_bytes()
-        for file in folder.rglob("*")
-        if file.suffix in (".csv", ".json")
+        file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.suffix in (".csv", ".json")
     }
 
 
@@ -69,9 +67,7 @@ def test_a_study_counts_compares_and_keeps_text_as_text(first):
         3,
         2,
     )
-    assert next(csv.DictReader((folder / "one/runs.csv").read_text().splitlines()))["condition"].startswith(
-        "'=chip"
-    )
+    assert next(csv.DictReader((folder / "one/runs.csv").read_text().splitlines()))["condition"].startswith("'=chip")
     assert "<b>small" not in result.report.read_text()
     assert {file.name for file in (folder / "one").glob("*.svg")} == {"fitness-on-avoid.svg", "successes.svg"}
 
@@ -97,9 +93,7 @@ def test_two_cores_give_the_same_though_a_worker_is_killed(first, tmp_path):
     before = set(psutil.Process().children())
     killer = kill_one_when_under_way(
         tmp_path,
-        lambda: next(
-            p for p in set(psutil.Process().children()) - before if "LokyProcess" in " ".join(p.cmdline())
-        ),
+        lambda: next(p for p in set(psutil.Process().children()) - before if "LokyProcess" in " ".join(p.cmdline())),
     )
     evotick.study(first[0] / "study.toml", out=tmp_path, workers=2, progress=False)
     assert not killer.is_alive()
@@ -109,13 +103,9 @@ def test_two_cores_give_the_same_though_a_worker_is_killed(first, tmp_path):
 def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(first, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(
-        **options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}
-    ) as cluster:
+    with distributed.LocalCluster(**options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
         killer = kill_one_when_under_way(tmp_path, lambda: psutil.Process(cluster.workers[0].pid))
-        evotick.study(
-            first[0] / "study.toml", out=tmp_path, cluster=cluster.scheduler_address, progress=False
-        )
+        evotick.study(first[0] / "study.toml", out=tmp_path, cluster=cluster.scheduler_address, progress=False)
     assert not killer.is_alive()
     assert results(tmp_path) == results(first[0] / "one")
 

@@ -66,9 +66,7 @@ async def test_the_video_is_late_by_its_delay(delay_s, late_frames):
         for _ in range(9):
             await robot.drive({"left": -1, "right": 1})
             frames.append(await camera.frame_after(frames[-1].number))
-    assert [frame.jpeg == frames[0].jpeg for frame in frames[1:]] == [True] * late_frames + [False] * (
-        9 - late_frames
-    )
+    assert [frame.jpeg == frames[0].jpeg for frame in frames[1:]] == [True] * late_frames + [False] * (9 - late_frames)
 
 
 def test_run_drives_a_visual_champion_from_the_emulated_camera():
@@ -106,9 +104,7 @@ def test_images_as_cameras_save_them(photos, tmp_path):
     Image.open(rgba).convert("RGBA").save(rgba)
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.open(turned).rotate(90, expand=True).save(
-        turned.with_suffix(".JPG"), exif=exif, quality=98, subsampling=0
-    )
+    Image.open(turned).rotate(90, expand=True).save(turned.with_suffix(".JPG"), exif=exif, quality=98, subsampling=0)
     turned.unlink()
     (photos / ".DS_Store").write_text("x"), (photos / "Thumbs.db").write_text("x")
     assert np.abs(views_of(photos, tmp_path / "messy") - clean).max() <= 4

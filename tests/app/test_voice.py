@@ -80,9 +80,9 @@ def test_words_come_from_folders_and_the_champion_outlives_them(tmp_path):
 @pytest.fixture
 def sentence():
     pause = np.zeros(8000)
-    return np.concatenate([pause, spoken(SECOND), pause, spoken(FIRST), pause]) + np.random.default_rng(
-        0
-    ).normal(0, 0.002, 1)
+    return np.concatenate([pause, spoken(SECOND), pause, spoken(FIRST), pause]) + np.random.default_rng(0).normal(
+        0, 0.002, 1
+    )
 
 
 def test_a_file_switches_the_robot_between_two_champions(tmp_path, listener, avoider, sentence):

@@ -79,9 +79,7 @@ def test_the_timed_drive_and_its_quirks():
     assert stop_time_s({0: b"D,5,5"}) is None
 
 
-@pytest.mark.parametrize(
-    ("model", "replies"), [("kjunior", b"d\r\nl\r\n"), ("khepera", b"d\r\ne,1,1\r\nl\r\n")]
-)
+@pytest.mark.parametrize(("model", "replies"), [("kjunior", b"d\r\nl\r\n"), ("khepera", b"d\r\ne,1,1\r\nl\r\n")])
 async def test_only_a_kjunior_drops_pipelined_requests(model, replies):
     async with RobotEmulator(Wheels(), model).serve() as url:
         reader, writer = await asyncio.open_connection("127.0.0.1", port_of(url))

@@ -81,9 +81,7 @@ def test_the_server_refuses(message, code):
 async def test_the_server_outlives_bad_and_overlong_lines():
     async with serve_chip(WireChip()) as url:
         reader, writer = await asyncio.open_connection("127.0.0.1", port_of(url))
-        writer.write(
-            b"{oops\n" + b" " * 200_000 + b"\n" + json.dumps(request("get", {"pins": [0]})).encode() + b"\n"
-        )
+        writer.write(b"{oops\n" + b" " * 200_000 + b"\n" + json.dumps(request("get", {"pins": [0]})).encode() + b"\n")
         replies = [json.loads(await reader.readline()) for _ in range(3)]
         writer.close()
     assert [reply.get("error", {}).get("code") for reply in replies] == [-32700, -32600, None]

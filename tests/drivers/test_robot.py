@@ -55,8 +55,7 @@ async def test_a_kjunior_on_literal_bytes():
     script = Scripted(N=b"\r\nK-Junior v2 Operating System\r\n" + KJUNIOR_N)
     async with line_server(script) as url, started(Robot(f"{url}?timeout=5")) as robot:
         assert list((await values(robot)).items()) == [
-            (channel.name, raw / 1023)
-            for channel, raw in zip(IR_CHANNELS, (0, 12, 873, 9, 0, 0), strict=True)
+            (channel.name, raw / 1023) for channel, raw in zip(IR_CHANNELS, (0, 12, 873, 9, 0, 0), strict=True)
         ]
         for left, right in ((0.5, -0.5), (0.125, 0.375), (9, -9)):
             await robot.drive({"right": right, "left": left})

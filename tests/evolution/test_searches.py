@@ -41,9 +41,7 @@ def constant_drive(task, settings, left, right):
 def test_eq_3_in_an_empty_world_whatever_the_step(step_s):
     world = {"arena": {"width_cm": 9000, "height_cm": 9000, "start_cm": [4500, 4500]}, "trial.step_s": step_s}
     experiment, genomes = constant_drive("avoid", world, 0.75, 0.5)
-    assert score(experiment, AVOID, LocalBench(1), genomes, TRIALS).fitness == pytest.approx(
-        1000 * 1.25 * 0.5
-    )
+    assert score(experiment, AVOID, LocalBench(1), genomes, TRIALS).fitness == pytest.approx(1000 * 1.25 * 0.5)
 
 
 def test_eq_4_on_a_straight_run_into_the_target():
@@ -80,9 +78,7 @@ def test_circuit_edits_leave_the_parent_alone_and_stay_in_their_half(seed, half)
     assert decode(genome).cells.max(initial=0) < kind.cell_count()
 
 
-@pytest.mark.parametrize(
-    "kind", ["fpta", "routing", "threshold", "linear", "dyna", "ctrnn", "plastic", "fixed"]
-)
+@pytest.mark.parametrize("kind", ["fpta", "routing", "threshold", "linear", "dyna", "ctrnn", "plastic", "fixed"])
 def test_a_robots_trial_does_not_depend_on_its_batch(kind):
     champions = [random_champion(draw=draw, controller=kind, trial__duration_s=20) for draw in range(5)]
     experiment, genomes = champions[0].experiment, np.array([each.genome for each in champions])
@@ -96,9 +92,7 @@ def test_constrained_chips():
     genome = random_champion().genome
     circuit = decode(Fpta(width_um=8, length_um=2).placed(genome)[0])
     assert (set(circuit.width_um), set(circuit.length_um)) == ({8}, {2})
-    assert not len(
-        decode(random_champion(controller="routing").experiment.controller.placed(genome)[0]).cells
-    )
+    assert not len(decode(random_champion(controller="routing").experiment.controller.placed(genome)[0]).cells)
 
 
 @pytest.mark.parametrize(("die", "same"), [(0, True), (5, False)])

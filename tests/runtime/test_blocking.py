@@ -38,9 +38,7 @@ def test_results_and_errors_come_back(caller):
 
 
 @callers
-@pytest.mark.parametrize(
-    ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
-)
+@pytest.mark.parametrize(("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
 def test_an_interrupt_waits_for_the_stop(caller, number, raised):
     class Slow(Wheels):
         async def stop(self):

@@ -57,9 +57,7 @@ RULES = [
 @pytest.mark.parametrize("rule", range(4))
 @pytest.mark.parametrize(("w", "x"), [(0.2, 0.7), (0.9, 0.0), (0.5, 1.0)])
 def test_each_hebb_rule(rule, w, x):
-    net = HebbianNets(
-        Synapses(*np.array([[0, 0, w, 0], [0, 0, -1, 0], [rule] * 4, [0, 0, 0.6, 0]], float)[:, None]), 1
-    )
+    net = HebbianNets(Synapses(*np.array([[0, 0, w, 0], [0, 0, -1, 0], [rule] * 4, [0, 0, 0.6, 0]], float)[:, None]), 1)
     net.activity[0, 0, 0], y = x, expit(-w * x)
     assert net.act(np.zeros((1, 1)), 0.1, ON)[0, 0] == pytest.approx(2 * y - 1)
     assert net.inspect()["w_1_0"] == pytest.approx(-(w + 0.6 * RULES[rule](w, x, y)))

@@ -17,9 +17,7 @@ from rigs import FORWARD, PATIENCE_S, REST, Collector, Wheels, eventually, forwa
 
 async def ticks_of(body, controller, ticks=3, **options):
     seen = Collector()
-    await run_loop(
-        body, controller, rate_hz=10, ticks=ticks, clock=VirtualClock(), observers=[seen], **options
-    )
+    await run_loop(body, controller, rate_hz=10, ticks=ticks, clock=VirtualClock(), observers=[seen], **options)
     return seen.ticks
 
 

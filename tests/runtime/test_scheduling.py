@@ -18,9 +18,7 @@ from rigs import FORWARD, REST, Collector, Wheels, forward
 
 async def test_a_second_at_ten_hertz_is_ten_ticks_and_a_stop():
     body, seen, clock = Wheels(), Collector(), VirtualClock(start_s=50.0)
-    summary = await run_loop(
-        body, forward, rate_hz=10, seconds=1, clock=clock, observers=[seen], scene={"a": 1}
-    )
+    summary = await run_loop(body, forward, rate_hz=10, seconds=1, clock=clock, observers=[seen], scene={"a": 1})
     assert [tick.observation.t_s for tick in seen.ticks] == [index / 10 for index in range(10)]
     assert body.driven == [FORWARD] * 10 + [REST]
     assert clock.now_s() == pytest.approx(51.0)
@@ -44,9 +42,7 @@ async def test_an_overrun_skips_ticks_and_never_bursts():
 
 async def test_deadlines_past_the_end_do_not_count_as_skipped():
     clock = VirtualClock()
-    summary = await run_loop(
-        Wheels(), lambda _: clock.advance(5) or FORWARD, rate_hz=10, seconds=1, clock=clock
-    )
+    summary = await run_loop(Wheels(), lambda _: clock.advance(5) or FORWARD, rate_hz=10, seconds=1, clock=clock)
     assert (summary.ticks, summary.skipped) == (1, 9)
 
 

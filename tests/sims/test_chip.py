@@ -90,9 +90,7 @@ def test_currents_balance_at_every_node(seed):
 def test_a_lane_does_not_depend_on_its_neighbours():
     input_v = passing_obstacles(np.random.default_rng(0), 50, 11)
     together = run_model(random_circuit(3), input_v, SETTINGS)[0]
-    assert np.array_equal(
-        together[..., 9:10], run_model(random_circuit(3), input_v[..., 9:10].copy(), SETTINGS)[0]
-    )
+    assert np.array_equal(together[..., 9:10], run_model(random_circuit(3), input_v[..., 9:10].copy(), SETTINGS)[0])
 
 
 def test_only_the_first_get_after_a_set_takes_a_step():
@@ -103,9 +101,7 @@ def test_only_the_first_get_after_a_set_takes_a_step():
     (high_v,) = chip.get([63])
     chip.set([0], [0.0])
     assert high_v == pytest.approx(4 - 0.65, abs=0.05)
-    assert (
-        chip.get([63]) == chip.get([63]) == pytest.approx([high_v / 2])
-    )  # 1 pF through 100 Mohm for 100 us.
+    assert chip.get([63]) == chip.get([63]) == pytest.approx([high_v / 2])  # 1 pF through 100 Mohm for 100 us.
     chip.program(np.packbits(bits).tobytes())
     assert chip.get([63]) == pytest.approx([0], abs=1e-6)
 
@@ -141,9 +137,7 @@ def resistances_ohm(network, nodes):
 @given(st.integers(0, 10**6), st.floats(0.2, 1))
 def test_star_mesh_keeps_the_resistance_between_kept_nodes(seed, density):
     circuit, stream = random_circuit(seed), np.random.default_rng(seed)
-    circuit = circuit.only(
-        stream.random(len(circuit.switches)) < density, stream.random(len(circuit.cells)) < 0.1
-    )
+    circuit = circuit.only(stream.random(len(circuit.switches)) < density, stream.random(len(circuit.cells)) < 0.1)
     whole, reduced = (resistors_of(circuit, INPUTS, SETTINGS, each) for each in (False, True))
     assert len(reduced.nodes) < len(whole.nodes) / 2
     assert resistances_ohm(reduced, reduced.nodes) == pytest.approx(

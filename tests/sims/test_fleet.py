@@ -50,9 +50,7 @@ def test_a_ray_never_starts_beyond_a_near_wall(x_cm, expected_cm):
 def test_the_default_sensor_is_the_mean_of_five_rays():
     gaps_cm = 15 / np.cos(0.218 * np.arange(-2, 3)) - 6.5
     assert reading(one_robot(35), "ir_front") == pytest.approx(np.mean((15 - gaps_cm) / 11))
-    assert reading(one_robot(35, arena={"reflectance": 0.5}), "ir_front") == pytest.approx(
-        np.mean((15 - gaps_cm) / 22)
-    )
+    assert reading(one_robot(35, arena={"reflectance": 0.5}), "ir_front") == pytest.approx(np.mean((15 - gaps_cm) / 22))
 
 
 def test_a_fast_robot_stops_at_the_wall_and_can_back_away():
@@ -134,9 +132,7 @@ def test_the_line_camera_sees_the_stripe_on_the_side_where_it_is():
 def beside_a_wall(robot, table):
     """The robot's own sensors at each of a table's gaps and bearings."""
     gaps_cm, bearings = np.indices((table.gaps, table.bearings)).reshape(2, -1)
-    fleet = Fleet(
-        Stage(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm)
-    )
+    fleet = Fleet(Stage(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm))
     x_cm = 100 - robot.radius_cm - table.first_gap_cm - table.gap_step_cm * gaps_cm
     fleet.place(np.array([x_cm, 50 + 0 * x_cm, bearings * math.tau / table.bearings]))
     return fleet.sense()[6:14].T.reshape(table.values().shape)
@@ -145,8 +141,7 @@ def beside_a_wall(robot, table):
 def test_a_table_of_readings_becomes_the_sensor_model(tmp_path):
     values = np.random.default_rng(0).uniform(0, 1, (3, 12, 8)).round(3)
     blocks = [
-        f"TURN {k}\r\n" + "".join(" ".join(map(str, row)) + "\r\n" for row in block)
-        for k, block in enumerate(values)
+        f"TURN {k}\r\n" + "".join(" ".join(map(str, row)) + "\r\n" for row in block) for k, block in enumerate(values)
     ]
     (tmp_path / "wall.sample").write_text("8 12 3 5 10\r\n" + "".join(blocks) + "END\r\n")
     (tmp_path / "mine.toml").write_text('model = "khepera"\nir_wall_table = "wall.sample"')
@@ -157,7 +152,5 @@ def test_a_table_of_readings_becomes_the_sensor_model(tmp_path):
 def test_the_kheperas_rays_are_near_real_readings(outside_data):
     table = parse_ir_table((outside_data / "khepera_ir/khepera-wall.sample").read_text())
     errors = beside_a_wall(load_experiment("light-switch").robot, table) - table.values()
-    print(
-        "root mean square error", np.sqrt(np.mean(errors**2)), "beside", np.sqrt(np.mean(table.values() ** 2))
-    )
+    print("root mean square error", np.sqrt(np.mean(errors**2)), "beside", np.sqrt(np.mean(table.values() ** 2)))
     assert np.sqrt(np.mean(errors**2)) < 0.12

@@ -27,7 +27,7 @@ def outputs(picture, **fields):
 def test_fields_are_gray_coded():
     fields = np.array([[7, 31, 0, 15, 1, 16]] * 5)
     assert np.array_equal(fields_of(bits_of_fields(fields)[None])[0], fields)
-    assert (bits_of_fields(fields) != bits_of_fields(fields + [0, 1, 0, 0, 0, 0])).sum() == 5
+    assert (bits_of_fields(fields) != bits_of_fields(fields + np.eye(6, dtype=int)[1])).sum() == 5
     assert (len(bits_of_fields(fields)), len(SHAPES)) == (120, 8)
 
 
@@ -52,9 +52,7 @@ def test_grey_world_correction_takes_out_a_colour_cast():
 
 @pytest.mark.parametrize("mirror", [Mirror(), Mirror((320, 240), (150, 125), 110, 40, 77, False)])
 def test_a_panorama_survives_the_mirror_and_jpeg(mirror):
-    picture = np.kron(np.random.default_rng(0).integers(40, 220, (2, 8, 3)), np.ones((4, 8, 1))).astype(
-        np.uint8
-    )
+    picture = np.kron(np.random.default_rng(0).integers(40, 220, (2, 8, 3)), np.ones((4, 8, 1))).astype(np.uint8)
     frame = simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(paint(picture, mirror), 85))
     assert np.abs(unwrap(frame, mirror) - picture).mean() < 6
 

@@ -11,12 +11,8 @@ from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Overrides, Workers
 @app.command()
 def analyse(
     champion: ChampionFile,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="[default: a new folder beside the champion]")
-    ] = None,
-    spice: Annotated[
-        Path | None, Option(metavar="FILE.cir", help="Also write the whole netlist here.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="[default: a new folder beside the champion]")] = None,
+    spice: Annotated[Path | None, Option(metavar="FILE.cir", help="Also write the whole netlist here.")] = None,
     keep: Annotated[float, Option(metavar="SHARE", help="How much of its fitness must remain.")] = 0.95,
     chip: ChipUrl = None,
     workers: Workers = None,
@@ -26,9 +22,7 @@ def analyse(
     """Reduce a champion's circuit, draw it, and write its SPICE netlists."""
     from evotick.analysing import analyse
 
-    result = analyse(
-        champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers
-    )
+    result = analyse(champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers)
     text = (
         f"Kept {result.kept} of {result.transistors} live transistors, {result.clamped} of them clamped.\n"
         f"Fitness went from {result.fitness:.4g} to {result.reduced_fitness:.4g}.\nReport: {result.report.resolve()}"
@@ -40,9 +34,7 @@ def analyse(
 def export(
     champion: ChampionFile,
     file: Annotated[Path, Argument(metavar="FILE.c|FILE.py", help="A new file.")],
-    rate: Annotated[
-        float | None, Option(metavar="HZ", help="How often it will be called. [default: as `run`]")
-    ] = None,
+    rate: Annotated[float | None, Option(metavar="HZ", help="How often it will be called. [default: as `run`]")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a network champion as C or Python with no dependencies."""
@@ -65,7 +57,6 @@ def listen(
 
     result = listen(champion, files, chip=chip, settings=overrides or ())
     lines = [
-        f"{file}: {label} ({v:.2f} V)"
-        for file, label, v in zip(files, result.labels, result.means_v, strict=True)
+        f"{file}: {label} ({v:.2f} V)" for file, label, v in zip(files, result.labels, result.means_v, strict=True)
     ]
     show(result.to_dict(), "\n".join(lines), as_json)

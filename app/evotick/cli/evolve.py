@@ -15,9 +15,7 @@ Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the s
 
 @app.command()
 def demo(
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder. [default: a new one in runs]")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: a new one in runs]")] = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -46,13 +44,9 @@ def evolve(
         str | None,
         Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, fixed, routing, threshold, linear or dyna."),
     ] = None,
-    search: Annotated[
-        str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")
-    ] = None,
+    search: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")] = None,
     start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
-    data: Annotated[
-        Path | None, Option(metavar="DIR", help="For voice: a folder of recordings for each word.")
-    ] = None,
+    data: Annotated[Path | None, Option(metavar="DIR", help="For voice: a folder of recordings for each word.")] = None,
     chip: Annotated[
         list[str] | None, Option(metavar="URL", help="Evolve on this chip. Repeat it to share the work.")
     ] = None,

@@ -25,9 +25,7 @@ from evotick_runtime.errors import DeviceError, InputError
 if TYPE_CHECKING:
     from evotick_runtime.stopping import StopRequest
 
-Rate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="Ticks a second; 10 by default, or 5 with a camera.")
-]
+Rate = Annotated[float | None, typer.Option(metavar="HZ", help="Ticks a second; 10 by default, or 5 with a camera.")]
 Seconds = Annotated[float | None, typer.Option(metavar="S", help="Without this, it runs until Ctrl-C.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE.mcap", help="Record every tick.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds the emulators' start, noise and faults.")]
@@ -56,9 +54,7 @@ def run(
     listen: Annotated[
         Path | None, typer.Option(metavar="CHAMPION", help="A voice champion that picks who drives.")
     ] = None,
-    other: Annotated[
-        Path | None, typer.Option(metavar="CHAMPION", help="Who drives after its second word.")
-    ] = None,
+    other: Annotated[Path | None, typer.Option(metavar="CHAMPION", help="Who drives after its second word.")] = None,
     sound: Annotated[
         str | None, typer.Option(metavar="FILE|-", help="What it hears; - is 16-bit mono PCM on stdin.")
     ] = None,
@@ -106,9 +102,7 @@ def run(
 @app.command()
 def adapt(
     champion: ChampionFile,
-    schedule: Annotated[
-        Path | None, typer.Option(metavar="FILE.toml", help="What changes, and when.")
-    ] = None,
+    schedule: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="What changes, and when.")] = None,
     state: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="Save the weights here, and continue from them.")
     ] = None,
@@ -159,9 +153,7 @@ def _raise_fault(fault: str | None) -> None:
 def emulate(
     task: Annotated[str, typer.Argument(metavar="[TASK]", help="A task, or an experiment's file.")] = "avoid",
     model: Model = None,
-    lockstep: Annotated[
-        bool, typer.Option("--lockstep", help="Take one trial step for each drive command.")
-    ] = False,
+    lockstep: Annotated[bool, typer.Option("--lockstep", help="Take one trial step for each drive command.")] = False,
     serial: Annotated[bool, typer.Option("--serial", help="Put the robot on a pseudo-terminal.")] = False,
     seed: Seed = None,
     faults: Faults = None,
@@ -208,9 +200,7 @@ def check(
     checkup = checking.check(robot=robot, chip=chip, camera=camera, faults=faults or ())
     show(checkup.to_dict(), str(checkup), as_json)
     if not checkup.ok:
-        failed = [
-            f"{device}: {finding.problem}" for device, finding in checkup.findings.items() if finding.problem
-        ]
+        failed = [f"{device}: {finding.problem}" for device, finding in checkup.findings.items() if finding.problem]
         raise DeviceError("; ".join(failed)) if as_json else typer.Exit(1)
 
 

@@ -24,7 +24,5 @@ def replay(
     """Play back a recording, export it, or re-run a controller on it."""
     from evotick import replaying
 
-    result = replaying.replay(
-        file, controller=controller, csv=csv, dashboard=dashboard, speed=speed, port=port
-    )
+    result = replaying.replay(file, controller=controller, csv=csv, dashboard=dashboard, speed=speed, port=port)
     show(result.to_dict(), str(result), as_json)

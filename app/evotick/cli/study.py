@@ -13,9 +13,7 @@ def study(
     file: Annotated[Path, Argument(metavar="FILE.toml")],
     out: Annotated[Path, Option(metavar="DIR", help="The study's folder.")],
     seeds: Annotated[int | None, Option(metavar="N", help="Use seeds 1 to N, not the file's.")] = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, like tcp://host:8786.")
-    ] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, like tcp://host:8786.")] = None,
     workers: Workers = None,
     overrides: Overrides = None,
     as_json: AsJson = False,
@@ -26,11 +24,7 @@ def study(
     result = study(file, out=out, seeds=seeds, settings=overrides or (), cluster=cluster, workers=workers)
     lines = [
         f"{row['condition']}, {row['task']}: {row['successes']} of {row['runs']} solved"
-        + (
-            f", in a median of {row['median_evaluations']:.0f} evaluations"
-            if row["median_evaluations"]
-            else ""
-        )
+        + (f", in a median of {row['median_evaluations']:.0f} evaluations" if row["median_evaluations"] else "")
         for row in result.summary
     ]
     show(result.to_dict(), "\n".join([*lines, f"Report: {result.report.resolve()}"]), as_json)

@@ -10,13 +10,9 @@ from evotick.cli.common import AsJson, CameraUrl, Model, RobotUrl, app, show
 
 @app.command()
 def survey(
-    source: Annotated[
-        str, Argument(help="A folder of images, a table, a Sussex database or a camera's URL.")
-    ],
+    source: Annotated[str, Argument(help="A folder of images, a table, a Sussex database or a camera's URL.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an interrupted live survey's.")],
-    size: Annotated[
-        tuple[float, float] | None, Option(metavar="X_CM Y_CM", help="The room, for a camera.")
-    ] = None,
+    size: Annotated[tuple[float, float] | None, Option(metavar="X_CM Y_CM", help="The room, for a camera.")] = None,
     step: Annotated[float, Option(metavar="CM", help="The grid, for a camera.")] = 5.0,
     mirror: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="Give what would be found, such as sky_px=58.")
@@ -40,12 +36,8 @@ def survey(
 def calibrate(
     recording: Annotated[Path, Argument(metavar="FILE.mcap", help="A recording, or with --drive a new one.")],
     out: Annotated[Path, Option(metavar="FILE.toml", help="A new experiment file, for `evolve`.")],
-    task: Annotated[
-        str, Option(metavar="TASK|FILE.toml", help="What that experiment starts from.")
-    ] = "avoid",
-    drive: Annotated[
-        bool, Option("--drive", help="First record a short drive in front of a flat wall.")
-    ] = False,
+    task: Annotated[str, Option(metavar="TASK|FILE.toml", help="What that experiment starts from.")] = "avoid",
+    drive: Annotated[bool, Option("--drive", help="First record a short drive in front of a flat wall.")] = False,
     robot: RobotUrl = None,
     camera: CameraUrl = None,
     model: Model = None,

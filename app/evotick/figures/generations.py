@@ -10,9 +10,7 @@ from evotick_evolution.progress import Generation
 from evotick_runtime.arrays import Floats, Indices
 
 
-def curves_figure(
-    history: Sequence[Generation], columns: Sequence[str], ylabel: str, bar: float | None = None
-) -> str:
+def curves_figure(history: Sequence[Generation], columns: Sequence[str], ylabel: str, bar: float | None = None) -> str:
     axes = new_axes("generation", ylabel)
     rows = [each.row() for each in history if each.stage == "task"]
     for column in columns:

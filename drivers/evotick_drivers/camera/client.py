@@ -172,7 +172,5 @@ def _parse(url: str) -> URL:
     except ValueError:
         parsed = URL()
     if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise InputError(
-            f"{url!r} is not a camera URL; write it like http://192.168.1.20:8080/?action=stream"
-        )
+        raise InputError(f"{url!r} is not a camera URL; write it like http://192.168.1.20:8080/?action=stream")
     return parsed

@@ -58,9 +58,7 @@ class _EmulatedCamera:
     async def handle(self, request: web.Request) -> web.StreamResponse:
         if request.query.get("action") == "snapshot":
             return web.Response(body=self._source(int(self._frames_elapsed())), content_type="image/jpeg")
-        response = web.StreamResponse(
-            headers={"Content-Type": f"multipart/x-mixed-replace;boundary={_BOUNDARY}"}
-        )
+        response = web.StreamResponse(headers={"Content-Type": f"multipart/x-mixed-replace;boundary={_BOUNDARY}"})
         response.force_close()
         with suppress(ConnectionError):
             await response.prepare(request)

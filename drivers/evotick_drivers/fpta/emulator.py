@@ -9,9 +9,7 @@ from evotick_drivers.serving import Session, serve_tcp
 from evotick_runtime.chip import CONFIG_BITS, Chip
 
 
-def serve_chip(
-    chip: Chip, injector: FaultInjector | None = None, port: int = 0
-) -> AbstractAsyncContextManager[str]:
+def serve_chip(chip: Chip, injector: FaultInjector | None = None, port: int = 0) -> AbstractAsyncContextManager[str]:
     """Use as `async with serve_chip(chip) as url`. All clients share the one chip, which starts blank."""
     # A model compiles on first use, which must not happen while a client is waiting.
     blank = bytes(CONFIG_BITS // 8)

@@ -53,9 +53,7 @@ class Robot(Body):
         except WrongCount as error:
             raise self._wrong_model(error) from None
         except DeviceError as error:
-            error.add_note(
-                "Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL."
-            )
+            error.add_note("Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL.")
             raise
 
     async def start(self, clock: Clock, period_s: float) -> None:
@@ -64,9 +62,7 @@ class Robot(Body):
         await self.connect(clock)
         if self._in_lockstep:
             return
-        self._timer_steps = (
-            timer_steps if timer_steps and await self._takes_timed_drive(timer_steps) else None
-        )
+        self._timer_steps = timer_steps if timer_steps and await self._takes_timed_drive(timer_steps) else None
         if self._timer_steps is None:
             log.warning("this robot has no dead-man timer: if its link is cut, it drives on until it returns")
             self._guard = Guard(self._address.url, hold_s(period_s))
@@ -151,13 +147,9 @@ class Robot(Body):
 def _extra_queries(address: Address, model: RobotModel, needs: Collection[str]) -> list[Query]:
     names = list(filter(None, address.options.get("with", "").split(",")))
     if unknown := [name for name in names if name not in model.options]:
-        raise InputError(
-            f"a {model.name} has no {unknown[0]!r} for ?with=; it has {', '.join(model.options)}"
-        )
+        raise InputError(f"a {model.name} has no {unknown[0]!r} for ?with=; it has {', '.join(model.options)}")
     return [
-        query
-        for name, query in model.options.items()
-        if name in names or set(needs) & set(model.channels_of(query))
+        query for name, query in model.options.items() if name in names or set(needs) & set(model.channels_of(query))
     ]
 
 

@@ -10,9 +10,7 @@ from evotick_drivers.robots.model import RobotModel
 from evotick_drivers.robots.protocol import TIMER_STEP_S
 from evotick_runtime.wheeled import IR_CHANNELS
 
-BANNER = (
-    b"\r\nK-Junior v2 Operating System\r\nkJOS B-04 (510.0055), K-Team SA\r\nE-Mail : info@k-team.com\r\n"
-)
+BANNER = b"\r\nK-Junior v2 Operating System\r\nkJOS B-04 (510.0055), K-Team SA\r\nE-Mail : info@k-team.com\r\n"
 _FLOOR = [950] * 4  # The ground sensors, over a plain light floor.
 _FIXED_REPLIES: dict[str, Reply] = {
     "B": ["b", "B-04"],

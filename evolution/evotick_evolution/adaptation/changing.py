@@ -88,9 +88,7 @@ class Changing(WrappedBody):
         return readings | {name: Reading(value, now_s) for name, value in self._flags.items()}
 
     async def drive(self, command: Command) -> None:
-        await super().drive(
-            {name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)}
-        )
+        await super().drive({name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)})
 
     def _make(self, change: Change) -> None:
         self._on_change(change)

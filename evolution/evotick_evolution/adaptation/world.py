@@ -76,9 +76,7 @@ class ScoredWorld:
         if steps := self._page.steps:
             run = self._page.trajectory(whole_trial=not self.robot.fleet.active[0])
             fitness = float(one_each(self._task.fitness, run)[0])
-            self._fitness_seconds += (
-                fitness * self._step_s * (self._page.room if self._task.is_summed else steps)
-            )
+            self._fitness_seconds += fitness * self._step_s * (self._page.room if self._task.is_summed else steps)
             self._seconds += steps * self._step_s
 
     def _end_period(self) -> None:

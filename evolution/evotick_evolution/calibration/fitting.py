@@ -57,8 +57,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, source: objec
     )
     rad_a_step = robot.top_speed_cm_s / robot.wheel_base_cm / rate_hz / steps
     turned = {
-        band: np.cumsum(drives * (np.abs(drives) > band) * [-rad_a_step, rad_a_step], axis=0)
-        for band in deadbands
+        band: np.cumsum(drives * (np.abs(drives) > band) * [-rad_a_step, rad_a_step], axis=0) for band in deadbands
     }
     fits = {
         (band, delay): _fit_turning(np.vstack([np.zeros((delay + 1, 2)), turned[band]])[indices], bearings)
@@ -67,9 +66,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, source: objec
     band, delay = min(fits, key=lambda key: fits[key].misfit)
     best = fits[band, delay]
     if not (np.all(best.errors < _MAX_GAIN_ERROR) and np.all((best.gains > 0.1) & (best.gains < 10))):
-        reason = (
-            "it needs each wheel to turn on its own in view of one flat wall; record with `calibrate --drive`"
-        )
+        reason = "it needs each wheel to turn on its own in view of one flat wall; record with `calibrate --drive`"
         fit.unknown |= dict.fromkeys(("robot.delay_s", "robot.deadband", "robot.wheel_gains"), reason)
         return fit
     fit.settings |= {
@@ -79,9 +76,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, source: objec
     if robot.drive_steps:
         fit.settings["robot.deadband"] = band
         if (moving := int(tried[tried > band][0])) > band + 1:
-            fit.unknown["robot.deadband"] = (
-                f"it is from {band} to {moving - 1}, as no value between was tried"
-            )
+            fit.unknown["robot.deadband"] = f"it is from {band} to {moving - 1}, as no value between was tried"
     _fit_video_delay(fit, changes, turned[band] @ best.gains, delays, rate_hz)
     return fit
 
@@ -131,9 +126,7 @@ def _fit_turning(turned_rad: Floats, bearings: Bearings) -> _Turning:
     breaks = (np.diff(np.flatnonzero(known), prepend=0) > 3) | (np.abs(np.diff(heading_rad, prepend=0)) > 0.7)
     stretch = np.cumsum(breaks) - breaks[0]
     table = np.column_stack([turned_rad[known], heading_rad])
-    table -= np.column_stack([np.bincount(stretch, column) / np.bincount(stretch) for column in table.T])[
-        stretch
-    ]
+    table -= np.column_stack([np.bincount(stretch, column) / np.bincount(stretch) for column in table.T])[stretch]
     inverse = np.linalg.inv(table[:, :2].T @ table[:, :2] + 1e-9 * np.eye(2))
     gains = inverse @ table[:, :2].T @ table[:, 2]
     misfit = float(np.mean(np.square(table[:, 2] - table[:, :2] @ gains)))
@@ -145,10 +138,7 @@ def _fit_video_delay(fit: Fit, changes: Floats, heading_rad: Floats, delays: ran
     if len(changes) < _MIN_TICKS or not changes[:, 2].std():
         fit.unknown["camera.delay_s"] = "the recording has no moving video"
         return
-    late = [
-        np.concatenate([np.zeros(delay + 1), heading_rad])[changes[:, :2].astype(np.int64)]
-        for delay in delays
-    ]
+    late = [np.concatenate([np.zeros(delay + 1), heading_rad])[changes[:, :2].astype(np.int64)] for delay in delays]
     likeness = [np.corrcoef(np.sqrt(np.abs(np.diff(pairs)[:, 0])), changes[:, 2])[0, 1] for pairs in late]
     if max(likeness) > 0.5:
         fit.settings["camera.delay_s"] = round(int(np.argmax(likeness)) / rate_hz, 6)

@@ -20,9 +20,7 @@ class Routine(Controller):
 
     def __init__(self, robot: Robot, period_s: float) -> None:
         steps, moves = robot.drive_steps or 100, [(_REST_S, 0.0, 0.0)]
-        rungs = [
-            rung * max(steps // (2 * _RUNGS), 1) / steps for rung in range(1, min(_RUNGS, steps // 2) + 1)
-        ]
+        rungs = [rung * max(steps // (2 * _RUNGS), 1) / steps for rung in range(1, min(_RUNGS, steps // 2) + 1)]
         swings = [wheels for share in (0.6, 0.8, 0.6) for wheels in ((share, 0.0), (0.0, share))]
         for left, right in [*((-share, share) for share in rungs), *swings]:
             rate_rad_s = abs(right - left) * robot.top_speed_cm_s / robot.wheel_base_cm
@@ -40,9 +38,7 @@ class Routine(Controller):
                 f"the front sensors read {nearest:.2f}; stand the robot facing a long flat wall, "
                 f"with a gap of about {self._best_gap_cm:.1f} cm and nothing else near"
             )
-        _, left, right = self._moves[
-            min(bisect_right(self._ends_s, observation.t_s + 1e-6), len(self._moves) - 1)
-        ]
+        _, left, right = self._moves[min(bisect_right(self._ends_s, observation.t_s + 1e-6), len(self._moves) - 1)]
         return {"left": left, "right": right}
 
 

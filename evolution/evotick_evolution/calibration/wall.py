@@ -38,9 +38,7 @@ def bearings_to_wall(robot: Robot, names: list[str], readings: Floats) -> Bearin
         )
         fits.append((float(np.mean(misfits)) * (1.5 if left_out else 1), left_out, misfits, places))
     _, left_out, misfits, places = min(fits, key=lambda fit: fit[0])
-    known = (misfits < _MISFIT + 3 * robot.ir_noise) & (
-        ((readings > _SEEN) & (readings < 0.99)).sum(axis=1) >= 2
-    )
+    known = (misfits < _MISFIT + 3 * robot.ir_noise) & (((readings > _SEEN) & (readings < 0.99)).sum(axis=1) >= 2)
     dead = tuple(names[column] for column in left_out) if known.mean() > 0.5 else ()
     return Bearings(headings_rad[places], known, dead)
 
@@ -53,9 +51,7 @@ def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
     """The simulator's readings at every gap and heading at which two sensors see the wall."""
     perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0)
     side_cm = 6 * (robot.radius_cm + robot.ir_range_cm)
-    gaps_cm, headings_rad = np.meshgrid(
-        np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS)
-    )
+    gaps_cm, headings_rad = np.meshgrid(np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS))
     fleet = Fleet(Stage(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
     x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
     fleet.place(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))

@@ -58,9 +58,7 @@ class Board:
             pin_nets[: len(self._wiring.input_pins)],
             pin_nets[len(self._wiring.input_pins) :],
         )
-        self.inner = sorted(
-            set(self.net[self.circuit.terminals[:, 1:]].ravel().tolist()) - {*pin_nets, GND, VDD}
-        )
+        self.inner = sorted(set(self.net[self.circuit.terminals[:, 1:]].ravel().tolist()) - {*pin_nets, GND, VDD})
 
     def add(self, polarity: int, nets: Sequence[int], stream: np.random.Generator) -> tuple[int, list[int]]:
         """Place a transistor near its gate's, source's and drain's nets. Return its cell and those nets."""
@@ -172,9 +170,7 @@ def _trim(kept: Flags, switches: Indices, anchored: Flags, degree: Indices) -> N
         trimmed = False
         for switch in range(len(switches)):
             a, b = switches[switch, 0], switches[switch, 1]
-            if kept[switch] and (
-                (degree[a] == 1 and not anchored[a]) or (degree[b] == 1 and not anchored[b])
-            ):
+            if kept[switch] and ((degree[a] == 1 and not anchored[a]) or (degree[b] == 1 and not anchored[b])):
                 kept[switch], trimmed = False, True
                 degree[a] -= 1
                 degree[b] -= 1

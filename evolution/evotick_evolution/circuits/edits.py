@@ -29,9 +29,7 @@ def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     for _ in range(stream.integers(2, _MOST_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins) + 1)):
         with suppress(NoRoom):
             board = Board(bits, wiring, cell_count)
-            (_duplicate if len(board.circuit.cells) and stream.random() < _FIRST_DUPLICATES else _add)(
-                board, stream
-            )
+            (_duplicate if len(board.circuit.cells) and stream.random() < _FIRST_DUPLICATES else _add)(board, stream)
             bits = board.bits
     return bits
 

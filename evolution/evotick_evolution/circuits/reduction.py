@@ -115,20 +115,14 @@ class Reduction:
         for cell, (gate, *channel) in zip(circuit.cells.tolist(), circuit.terminals.tolist(), strict=True):
             changes[cell, False] = [_without_transistor(genome, cell)]
             if gate < GND:
-                changes[cell, True] = [
-                    _clamped(genome, cell, channel, size) for size in (None, *_CLAMPED_SIZES_UM)
-                ]
+                changes[cell, True] = [_clamped(genome, cell, channel, size) for size in (None, *_CLAMPED_SIZES_UM)]
         return changes
 
     def _last_fit(self, trail: Sequence[Genome]) -> int:
         """Screening has few trials, so go back until a genome holds up on many."""
         sets = self._experiment.success.sets // 2 + 1
         bar = self._bar(self._fitness([self._original], Purpose.CHECK, sets)[0])
-        fits = (
-            n
-            for n in range(len(trail) - 1, 0, -1)
-            if self._fitness([trail[n]], Purpose.CHECK, sets)[0] >= bar
-        )
+        fits = (n for n in range(len(trail) - 1, 0, -1) if self._fitness([trail[n]], Purpose.CHECK, sets)[0] >= bar)
         return next(fits, 0)
 
     def _bar(self, fitness: float) -> float:

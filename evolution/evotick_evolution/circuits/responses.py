@@ -28,9 +28,7 @@ def stimuli_for(champion: Champion, bench: Bench) -> Floats:
     """Shape (sequences, steps, inputs): quick ramps, then samples of what the champion meets in its task."""
     names = champion.experiment.controller.inputs
     quick = ramps(len(names), 8).reshape(-1, len(names))
-    lived = np.vstack(
-        [np.column_stack([t.columns[name] for name in names]) for t in sample_traces(champion, bench)]
-    )
+    lived = np.vstack([np.column_stack([t.columns[name] for name in names]) for t in sample_traces(champion, bench)])
     picks = np.linspace(0, len(lived) - 1, _LIVED_SEQUENCES * len(quick)).astype(np.int64)
     return np.concatenate([quick[None], lived[picks].reshape(_LIVED_SEQUENCES, *quick.shape)])
 

@@ -22,9 +22,7 @@ def source_of(champion: Champion, suffix: str, rate_hz: float) -> str:
         return "\n".join(f"{'    ' * depth}{line}{_LINE_ENDS[suffix]}" for line in lines)
 
     def listed(values: Sequence[object]) -> str:
-        return textwrap.fill(
-            ", ".join(map(str, values)), 100, initial_indent="    ", subsequent_indent="    "
-        )
+        return textwrap.fill(", ".join(map(str, values)), 100, initial_indent="    ", subsequent_indent="    ")
 
     return Template(Path(__file__).with_name(f"template{suffix}.txt").read_text("utf-8")).substitute(
         rate_hz=f"{rate_hz:g}",

@@ -42,9 +42,7 @@ class Array(BitKind, frozen=True):
         usual_inputs, usual_outputs = self.usual_pins()
         output_pins = self.output_pins or tuple(usual_outputs[: len(self.outputs)])
         free = [pin for pin in dict.fromkeys(usual_inputs) if pin not in output_pins]
-        return Wiring(
-            self.inputs, self.input_pins or tuple(free[: len(self.inputs)]), self.outputs, output_pins
-        )
+        return Wiring(self.inputs, self.input_pins or tuple(free[: len(self.inputs)]), self.outputs, output_pins)
 
     def bit_count(self) -> int:
         return CONFIG_BITS

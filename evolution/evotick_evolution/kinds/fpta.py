@@ -64,9 +64,7 @@ class Fpta(Array, frozen=True, tag="fpta"):
         if not lower:
             return fields.ravel(), wiring
         inputs, outputs = (tuple(map(_lowered, pins)) for pins in (wiring.input_pins, wiring.output_pins))
-        return np.roll(fields.ravel(), CONFIG_BITS // 2), replace(
-            wiring, input_pins=inputs, output_pins=outputs
-        )
+        return np.roll(fields.ravel(), CONFIG_BITS // 2), replace(wiring, input_pins=inputs, output_pins=outputs)
 
     def _is_lower(self, trial: Trial) -> bool:
         return self.half == "bottom" or (self.half == "both" and trial.turn(2) == 1)

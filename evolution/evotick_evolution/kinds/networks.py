@@ -130,9 +130,7 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
     def gene_names(self) -> list[tuple[str, str]]:
         neurons = [name for layer in self._neuron_names() for name in layer]
         pairs = zip(neurons, self.targets(), strict=True)
-        return [
-            (neuron, gene) for neuron, reach in pairs for gene in ("bias", "time", *neurons[slice(*reach)])
-        ]
+        return [(neuron, gene) for neuron, reach in pairs for gene in ("bias", "time", *neurons[slice(*reach)])]
 
     def bounds(self) -> Floats:
         bounds = super().bounds()

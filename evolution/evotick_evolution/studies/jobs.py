@@ -77,9 +77,7 @@ def work_on(job: Job) -> Slice:
         record.reached,
         record.crashes / record.trials,
     )
-    return Slice(
-        stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests)
-    )
+    return Slice(stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests))
 
 
 def _moved(champion: Champion, experiment: Experiment) -> Champion:

@@ -39,9 +39,7 @@ def _files(experiment: Experiment) -> Iterator[tuple[str, Path]]:
     if experiment.camera and (folder := experiment.camera.survey):
         yield from ((folder, Path(folder, name)) for name in FILES)
     if experiment.voice and (folder := experiment.voice.data):
-        yield from (
-            (folder, file) for word in experiment.voice.words for file in sound_files(Path(folder, word))
-        )
+        yield from ((folder, file) for word in experiment.voice.words for file in sound_files(Path(folder, word)))
 
 
 def _folder_of(files: Mapping[str, bytes]) -> str:

@@ -101,9 +101,7 @@ def _condition(file: _File, condition: _Condition, folder: Path, overrides: Over
     for test in (*file.test, *condition.test):
         try:
             experiment = _prepared(changed(stages[-1], test.settings, folder))
-            if type(experiment.controller) is not type(stages[-1].controller) or (
-                test.wire and experiment.voice
-            ):
+            if type(experiment.controller) is not type(stages[-1].controller) or (test.wire and experiment.voice):
                 raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
             experiment.genotype.restored(stages[-1].genotype.stored(stages[-1].genotype.random(stream)))
         except (InputError, ValueError) as error:

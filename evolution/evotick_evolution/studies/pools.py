@@ -60,6 +60,4 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         raise DeviceError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         executor = client.get_executor(pure=False)
-        yield Pool(
-            lambda job: executor.submit(work_on, job), lambda: 2 * max(sum(client.nthreads().values()), 2)
-        )
+        yield Pool(lambda job: executor.submit(work_on, job), lambda: 2 * max(sum(client.nthreads().values()), 2))

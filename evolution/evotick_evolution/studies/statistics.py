@@ -49,9 +49,7 @@ def compare_all(samples: Mapping[str, Sample]) -> list[Comparison]:
 
 def _comparable(*samples: Sample) -> list[Floats]:
     """Past the earliest failure nothing can be ranked against it, so all that is later ties for last."""
-    horizon = min(
-        np.compress(each.censored, each.values).astype(float).min(initial=math.inf) for each in samples
-    )
+    horizon = min(np.compress(each.censored, each.values).astype(float).min(initial=math.inf) for each in samples)
     return [
         np.where(np.logical_or(each.censored, np.greater(each.values, horizon)), math.inf, each.values)
         for each in samples

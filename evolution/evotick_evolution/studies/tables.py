@@ -104,9 +104,7 @@ def _measures(runs: Rows, tests: Rows) -> Iterator[tuple[str, dict[str, Sample]]
 
 
 def _fitness(rows: Rows) -> Sample:
-    return Sample(
-        [-math.inf if row["fitness"] is None else row["fitness"] for row in rows], [False] * len(rows)
-    )
+    return Sample([-math.inf if row["fitness"] is None else row["fitness"] for row in rows], [False] * len(rows))
 
 
 def _mean(rows: Rows, column: str) -> float | None:

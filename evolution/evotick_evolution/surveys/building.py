@@ -50,9 +50,7 @@ def build_room(shots: Sequence[Shot], mirror: Mirror | None) -> Room:
     for shot, column, row in zip(shots, columns.tolist(), rows.tolist(), strict=True):
         by_place[column, row].append(shot)
     shape = (int(columns.max()) + 1, int(rows.max()) + 1)
-    if gap := next(
-        ((x, y) for x in range(shape[0]) for y in range(shape[1]) if (x, y) not in by_place), None
-    ):
+    if gap := next(((x, y) for x in range(shape[0]) for y in range(shape[1]) if (x, y) not in by_place), None):
         nearest = min(by_place, key=lambda place: abs(place[0] - gap[0]) + abs(place[1] - gap[1]))
         raise InputError(
             f"there is no image for the grid point ({first_x + gap[0] * step_x:g}, {first_y + gap[1] * step_y:g}) cm, "
@@ -71,9 +69,7 @@ def _axis(shots: Sequence[Shot], name: str) -> tuple[Indices, float, float]:
     """Each shot's place along one axis of the grid, and that axis's start and step."""
     places_cm = np.array([getattr(shot, name) for shot in shots])
     if np.abs(places_cm).max() > MAX_SIDE_CM:
-        raise InputError(
-            f"{shots[np.abs(places_cm).argmax()].file} is more than {MAX_SIDE_CM} cm from the origin"
-        )
+        raise InputError(f"{shots[np.abs(places_cm).argmax()].file} is more than {MAX_SIDE_CM} cm from the origin")
     gaps_cm = np.diff(np.sort(places_cm))
     gaps_cm, first_cm = np.sort(gaps_cm[gaps_cm > _SAME_PLACE_CM]), float(places_cm.min())
     if not len(gaps_cm):
@@ -97,7 +93,5 @@ def _view(shot: Shot, mirror: Mirror | None, size: tuple[int, ...], first: Path)
         )
     fine = panorama_of(image, mirror, ROWS, _FINE * COLUMNS)
     along_x = np.roll(fine, -round(shot.heading_deg % 360 / 360 * fine.shape[1]), axis=1)
-    planes = (
-        np.rint(along_x.reshape(ROWS, COLUMNS, _FINE, 3).mean(axis=2)).astype(np.uint8).transpose(2, 0, 1)
-    )
+    planes = np.rint(along_x.reshape(ROWS, COLUMNS, _FINE, 3).mean(axis=2)).astype(np.uint8).transpose(2, 0, 1)
     return np.asarray(planes.take(range(VIEW_SHAPE[2]), axis=2, mode="wrap"))

@@ -26,12 +26,9 @@ def film(
 ) -> None:
     """Images that are already in the folder are skipped. `ask` returns once the robot is in place."""
     if not (0 < step_cm < 1e4 and min(size_cm) > 0 and 2 * size_cm[0] * size_cm[1] / step_cm**2 <= MAX_SHOTS):
-        raise InputError(
-            f"the room's size and the step must be positive, and come to at most {MAX_SHOTS} images"
-        )
+        raise InputError(f"the room's size and the step must be positive, and come to at most {MAX_SHOTS} images")
     xs, ys = (
-        np.arange(min(step_cm, side / 2), side - step_cm / 2 + 1e-9, step_cm).tolist() or [side / 2]
-        for side in size_cm
+        np.arange(min(step_cm, side / 2), side - step_cm / 2 + 1e-9, step_cm).tolist() or [side / 2] for side in size_cm
     )
     stations = [(x, y, facing) for facing in "ns" for row, y in enumerate(ys) for x in xs[:: 1 - row % 2 * 2]]
     run_blocking(_snapshot(url, 0))  # A wrong address shows before anyone is sent to the robot.

@@ -58,9 +58,7 @@ def _named(file: Path) -> Shot:
 def _listed(table: Path) -> Iterator[Shot]:
     text = read_text(table, MAX_TABLE_BYTES)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
     try:
         header = [name.lower() for name in next(rows, [])]
@@ -84,6 +82,4 @@ def _shot(folder: Path, cells: Mapping[str, str], columns: tuple[str, ...], deci
         numbers.append(float(text))
     file, (x, y, heading) = folder / cells[columns[0]].replace("\\", "/"), numbers
     # Sussex headings run clockwise from the y axis.
-    return (
-        Shot(file, x / 10, y / 10, 90 - heading) if columns == _SUSSEX_COLUMNS else Shot(file, x, y, heading)
-    )
+    return Shot(file, x / 10, y / 10, 90 - heading) if columns == _SUSSEX_COLUMNS else Shot(file, x, y, heading)

@@ -42,8 +42,6 @@ def described_mirror(folder: Path, frame_px: tuple[int, int]) -> Mirror | None:
         width, height = frame_px
         floor_px, sky_px = (given.outer, given.inner) if given.flip else (given.inner, given.outer)
         centre_px = (given.centre[0] * width, given.centre[1] * height)
-        return Mirror(
-            frame_px, centre_px, floor_px * height, sky_px * height, given.offset_degrees % 360, True
-        )
+        return Mirror(frame_px, centre_px, floor_px * height, sky_px * height, given.offset_degrees % 360, True)
     except (yaml.YAMLError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not a database's metadata: {' '.join(str(error).split())}") from None

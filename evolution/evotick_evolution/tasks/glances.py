@@ -37,9 +37,7 @@ def _poses(arena: Arena, radius_cm: float, seed: int) -> Floats:
     )
     places = stream.uniform(radius_cm, size_cm - radius_cm, (2, count))
     places = target + (places - target) * np.minimum(stream.uniform(0.05, 1.8, count), 1)
-    places = np.clip(
-        places, radius_cm + stream.uniform(0, 4, count), size_cm - radius_cm - stream.uniform(0, 4, count)
-    )
+    places = np.clip(places, radius_cm + stream.uniform(0, 4, count), size_cm - radius_cm - stream.uniform(0, 4, count))
     aside_rad = stream.uniform(-1, 1, count) * np.where(stream.random(count) < 0.45, _AHEAD_RAD, math.pi)
     headings_rad = np.arctan2(*(target - places)[::-1]) + aside_rad
     return np.vstack([places, headings_rad]).reshape(3, _GLANCES, _LANES).swapaxes(0, 1)
@@ -99,9 +97,7 @@ def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
     approach = np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
     wanted = np.where(at.is_ahead, approach, np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
     driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
-    driving += (
-        _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
-    )
+    driving += _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
     driving = np.where(at.is_there, np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), driving)
     speeds, losses = np.where(at.is_ahead, approach, np.minimum(at.fastest, 0.1)) * ~at.is_there, []
     for way in (1, -1):

@@ -57,9 +57,7 @@ class Hearing:
         return buckets | {"wanted_v": self.wanted_v, "output_v": self.output_v}
 
 
-def hear_trials(
-    experiment: Experiment, controllers: BatchController, copies: int, trials: Sequence[Trial]
-) -> Hearing:
+def hear_trials(experiment: Experiment, controllers: BatchController, copies: int, trials: Sequence[Trial]) -> Hearing:
     assert experiment.voice
     takes, count = takes_of(experiment.voice), max(experiment.trial.steps // _FRAMES_A_WORD, 2)
     scripts = []
@@ -101,7 +99,5 @@ def hear(
         Pooling(experiment.controller.inputs, BUCKET_NAMES, running.shape[1]),
     )
     for step in range(spans.max()):
-        commands[step] = controllers.act(
-            pooling(buckets[step]), float(experiment.trial.step_s), running[step]
-        )[0]
+        commands[step] = controllers.act(pooling(buckets[step]), float(experiment.trial.step_s), running[step])[0]
     return Hearing(buckets, command_to_volts(np.clip(commands, -1, 1)) * running, wanted_v, running, *spans)

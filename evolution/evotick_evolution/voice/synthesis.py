@@ -29,9 +29,7 @@ def synthesised(word: str, stream: np.random.Generator) -> Floats:
         count = round(seconds * pace * RATE_HZ)
         source = np.arange(count) * pitch_hz / RATE_HZ % 1 - 0.5 if voiced else stream.standard_normal(count)
         hertz = np.fft.rfftfreq(count, 1 / RATE_HZ)
-        response = sum(
-            1 / (1 + np.square((hertz - size * centre) / _RESONANCE_HZ)) for centre in resonances_hz
-        )
+        response = sum(1 / (1 + np.square((hertz - size * centre) / _RESONANCE_HZ)) for centre in resonances_hz)
         sound = np.fft.irfft(np.fft.rfft(source) * response, count) * np.hanning(count) ** 0.3
         sounds.append(loudness * sound / np.abs(sound).max())
     samples = np.concatenate(sounds)

@@ -31,9 +31,7 @@ def with_vocabulary(experiment: Experiment) -> Experiment:
         log.warning("no recordings were given, so the words are synthetic; use --data for speech")
     _recorded.cache_clear()
     voice = structs.replace(voice, words=voice.words or _words(voice.data))
-    levels = np.percentile(
-        np.vstack([take for word in takes_of(voice) for take in word]), _FULL_PERCENTILE, axis=0
-    )
+    levels = np.percentile(np.vstack([take for word in takes_of(voice) for take in word]), _FULL_PERCENTILE, axis=0)
     gains = tuple(float(f"{gain:.4g}") for gain in 1 / np.maximum(levels, 1e-6))
     return structs.replace(experiment, voice=structs.replace(voice, gains=voice.gains or gains))
 
@@ -49,9 +47,7 @@ def sound_files(folder: Path) -> list[Path]:
 
 
 def _words(data: str) -> tuple[str, ...]:
-    words = (
-        tuple(entry.name for entry in visible_entries(Path(data)) if entry.is_dir()) if data else tuple(WORDS)
-    )
+    words = tuple(entry.name for entry in visible_entries(Path(data)) if entry.is_dir()) if data else tuple(WORDS)
     if len(words) != 2:
         raise InputError(
             f"{data} must hold a folder of recordings for each of two words, and has {len(words)} folders; "
@@ -64,9 +60,7 @@ def _words(data: str) -> tuple[str, ...]:
 def _recorded(data: str, word: str) -> Takes:
     files = sound_files(Path(data, word))
     if not 1 <= len(files) <= MAX_TAKES:
-        raise InputError(
-            f"{Path(data, word)} must hold from 1 to {MAX_TAKES} sound files, and has {len(files)}"
-        )
+        raise InputError(f"{Path(data, word)} must hold from 1 to {MAX_TAKES} sound files, and has {len(files)}")
     return [word_buckets(file) for file in files]
 
 

@@ -19,6 +19,4 @@ class Reflex(Network, frozen=True, tag="reflex"):
         return len(self.outputs) * len(self.inputs)
 
     def build(self, genomes, trials, chip):
-        return Reflexes(
-            np.repeat(genomes, len(trials), axis=0).reshape(-1, len(self.outputs), len(self.inputs))
-        )
+        return Reflexes(np.repeat(genomes, len(trials), axis=0).reshape(-1, len(self.outputs), len(self.inputs)))

@@ -33,18 +33,14 @@ class Alternatives(BatchController):
 
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
         second = self._second.act(senses, dt_s, active & self._obeys_second)
-        return np.where(
-            self._obeys_second, second, self._first.act(senses, dt_s, active & ~self._obeys_second)
-        )
+        return np.where(self._obeys_second, second, self._first.act(senses, dt_s, active & ~self._obeys_second))
 
     def unsettled_steps(self) -> Indices | int:
         return self._first.unsettled_steps() + self._second.unsettled_steps()
 
 
 class BatchOfOne(Controller):
-    def __init__(
-        self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]
-    ) -> None:
+    def __init__(self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]) -> None:
         self._build, self._senses, self._commands = build, senses, commands
         self._active = np.ones(1, np.bool_)
         self._has_acted = False

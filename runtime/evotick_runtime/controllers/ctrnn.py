@@ -27,9 +27,7 @@ class Ctrnns(BatchController):
     neurons take the senses, and the last give the commands.
     """
 
-    def __init__(
-        self, targets: Sequence[tuple[int, int]], commands: int, genomes: Floats, trials: int
-    ) -> None:
+    def __init__(self, targets: Sequence[tuple[int, int]], commands: int, genomes: Floats, trials: int) -> None:
         genes = genes_by_lane(genomes, trials)
         self._commands = np.zeros((commands, len(genomes) * trials))
         states, scratch = lane_rows(len(genes), len(targets)), lane_rows(3, len(targets))
@@ -51,9 +49,7 @@ def _fire(targets: Indices, genes: Floats, state: Floats, signed: Floats) -> Non
 
 
 @inlined
-def _integrate(
-    targets: Indices, genes: Floats, state: Floats, signed: Floats, inflow: Floats, step_s: float
-) -> None:
+def _integrate(targets: Indices, genes: Floats, state: Floats, signed: Floats, inflow: Floats, step_s: float) -> None:
     gene = 0
     for neuron in range(len(targets)):
         output = 0.5 + 0.5 * load(signed, neuron)

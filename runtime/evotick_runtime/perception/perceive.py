@@ -47,9 +47,7 @@ def _integrate(planes: Singles, greys: Singles, reds: Singles) -> None:
         green = _corrected(load(planes, _PLANE + place), mean / green_sum, _BLACK_GREEN)
         blue = _corrected(load(planes, 2 * _PLANE + place), mean / blue_sum, _BLACK_BLUE)
         store(greys, place + _BLOCKS, load(greys, place) + 0.2989 * red + 0.587 * green + 0.114 * blue)
-        store(
-            reds, place + _BLOCKS, load(reds, place) + red * smaller(red / (green + larger(blue, 1e-8)), 1.0)
-        )
+        store(reds, place + _BLOCKS, load(reds, place) + red * smaller(red / (green + larger(blue, 1e-8)), 1.0))
 
 
 @inlined
@@ -72,8 +70,6 @@ def perceive(
     for index in range(FILTERS):
         integral, total = integrals[filters.channels[genome, index]], spread_pixels(0.0)
         for edge in range(EDGES):
-            total += _weighted(
-                integral, filters.edges[genome, index, edge], filters.weights[genome, index, edge]
-            )
+            total += _weighted(integral, filters.edges[genome, index, edge], filters.weights[genome, index, edge])
         output = lane_sum(total) + filters.offsets[genome, index] + NOISE * chances[index]
         outputs[index] = min(output, 1.0) if output >= filters.thresholds[genome, index] else 0.0

@@ -38,9 +38,7 @@ class _Columns(NamedTuple):
 
 
 @contextmanager
-def csv_table(
-    recording: Recording, path: Path, extra_inner: Sequence[str] = ()
-) -> Iterator[Callable[[Tick], object]]:
+def csv_table(recording: Recording, path: Path, extra_inner: Sequence[str] = ()) -> Iterator[Callable[[Tick], object]]:
     """Create a table with this recording's columns, and yield a function that adds a tick's row."""
     columns = _find_columns(recording, extra_inner)
     file = TextIOWrapper(create_new(path), encoding="utf-8", newline="")

@@ -63,9 +63,7 @@ def decode_tick(data: bytes) -> TickMessage:
 
 def schemas(start: Start, inner_names: Iterable[str]) -> dict[str, tuple[str, JsonSchema]]:
     """Return each topic's schema and that schema's name."""
-    channels = _list_of(
-        _object(name=_TEXT, unit=_TEXT, low=_NUMBER, high=_NUMBER, safe=_NUMBER, max_age_s=_NUMBER)
-    )
+    channels = _list_of(_object(name=_TEXT, unit=_TEXT, low=_NUMBER, high=_NUMBER, safe=_NUMBER, max_age_s=_NUMBER))
     start_schema = _object(
         version=_INTEGER, mode=_TEXT, rate_hz=_NUMBER, senses=channels, commands=channels, scene=_object()
     )

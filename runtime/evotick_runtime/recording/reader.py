@@ -82,15 +82,11 @@ class Recording:
         except InputError:
             raise
         except InvalidMagic:
-            raise InputError(
-                f"{self.path} is not an MCAP file; make one with `evotick run --record`"
-            ) from None
+            raise InputError(f"{self.path} is not an MCAP file; make one with `evotick run --record`") from None
         except EndOfFile:
             raise InputError(f"{self.path} ends before its first message; record the run again") from None
         except _DAMAGE as error:
-            raise InputError(
-                f"{self.path} cannot be read as a recording: {error}. Use another copy"
-            ) from None
+            raise InputError(f"{self.path} cannot be read as a recording: {error}. Use another copy") from None
 
 
 def _decode_start(path: Path, topic: str, data: bytes) -> Start:

@@ -99,6 +99,4 @@ class Rerun:
             raise InputError(f"on tick {tick.index}, {error}") from None
         if not tick.fault:
             self.comparison.add(tick, command, self._controller.inspect())
-        return replace(
-            tick, inner={**tick.inner, **dict(zip(self.inner_names, command.values(), strict=True))}
-        )
+        return replace(tick, inner={**tick.inner, **dict(zip(self.inner_names, command.values(), strict=True))})

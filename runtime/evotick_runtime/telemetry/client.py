@@ -27,8 +27,7 @@ from evotick_runtime.telemetry.schema import (
 )
 
 _KINDS: dict[Any, type[Message]] = {
-    kind.__struct_config__.tag: kind
-    for kind in (Start, TickMessage, Frame, Generation, Paths, Dropped, Refused, End)
+    kind.__struct_config__.tag: kind for kind in (Start, TickMessage, Frame, Generation, Paths, Dropped, Refused, End)
 }
 _GREETING_S = 10.0
 

@@ -106,9 +106,7 @@ class TickMessage(Message, frozen=True, tag="tick"):
         )
 
     def to_tick(self, jpeg: bytes | None = None) -> Tick:
-        readings = {
-            name: Reading(value, self.now_s - self.ages_s[name]) for name, value in self.senses.items()
-        }
+        readings = {name: Reading(value, self.now_s - self.ages_s[name]) for name, value in self.senses.items()}
         return Tick(
             index=self.index,
             observation=Observation(readings, self.now_s, self.t_s, self.dt_s),

@@ -151,9 +151,7 @@ class TelemetryServer:
             subscription.take()  # A viewer that never read again has losses that are not counted yet.
             self.dropped_ticks += subscription.dropped_ticks
 
-    async def _send(
-        self, connection: ServerConnection, subscription: Subscription, waker: asyncio.Event
-    ) -> None:
+    async def _send(self, connection: ServerConnection, subscription: Subscription, waker: asyncio.Event) -> None:
         with suppress(ConnectionClosed):
             messages = [self._start, *subscription.take()]
             self.watched.set()
@@ -170,9 +168,7 @@ class TelemetryServer:
     async def _obey(self, connection: ServerConnection) -> None:
         async for data in connection:
             try:
-                command = (
-                    msgspec.msgpack.decode(data, type=Stop | Change) if isinstance(data, bytes) else None
-                )
+                command = msgspec.msgpack.decode(data, type=Stop | Change) if isinstance(data, bytes) else None
             except (msgspec.DecodeError, UnicodeError, RecursionError):
                 command = None
             if command is None:

@@ -66,9 +66,7 @@ def _transistors(plans: Plan, dies: Sequence[int], settings: ChipSettings) -> Fl
     lane_dies = np.resize(dies, (blocks_for(len(dies)), 1, WIDTH))
     rows = lane_rows(circuits, len(lane_dies), count, TRANSISTOR_ROWS)
     cells = plans.devices[..., CELL].astype(np.int64)
-    sizes_um = [
-        np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)
-    ]  # Padding is zero.
+    sizes_um = [np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)]  # Padding is zero.
     for serial in set(dies):
         threshold_v, beta = parameters(settings, serial, cells, *sizes_um)
         values = {newton.THRESHOLD_V: threshold_v, newton.BETA: beta}

@@ -54,18 +54,14 @@ def _add(degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, a: in
 
 
 @kernel
-def _connect(
-    degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, links: Indices, g: float
-) -> None:
+def _connect(degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, links: Indices, g: float) -> None:
     for link in range(len(links)):
         for end in range(2):
             _add(degree, neighbours, siemens, links[link, end], links[link, 1 - end], g)
 
 
 @inlined
-def _star_to_mesh(
-    degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, shunts: Floats, star: int
-) -> None:
+def _star_to_mesh(degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, shunts: Floats, star: int) -> None:
     total = shunts[0, star]
     for arm in range(degree[star]):
         total += siemens[star, arm]

@@ -46,9 +46,7 @@ _GRID = _NODES.reshape(SIDE, SIDE, -1)
 SWITCH_NODES = _NODES[:, _SWITCH_PLACES]
 _CELLS = np.arange(CELL_COUNT)
 
-PIN_NODES: Indices = np.concatenate(
-    [_GRID[:, 0, _W], _GRID[-1, :, _S], _GRID[::-1, -1, _E], _GRID[0, ::-1, _N]]
-)
+PIN_NODES: Indices = np.concatenate([_GRID[:, 0, _W], _GRID[-1, :, _S], _GRID[::-1, -1, _E], _GRID[0, ::-1, _N]])
 """Pins run anticlockwise from the top of the left edge."""
 CELL_NODES: Indices = _NODES[:, :4]
 """Each cell's north, east, south and west node."""

@@ -56,7 +56,5 @@ class _Probe:
             if self._bank is not None:
                 bank.take_charge_from(self._bank)
             self._bank, self._input_count = bank, len(input_v)
-        volts = self._bank.step(
-            np.array(list(input_v.values()), np.float64).reshape(-1, 1), np.ones(1, np.bool_)
-        )
+        volts = self._bank.step(np.array(list(input_v.values()), np.float64).reshape(-1, 1), np.ones(1, np.bool_))
         return dict(zip(self._pins, volts[:, 0].tolist(), strict=True))

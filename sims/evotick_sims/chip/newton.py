@@ -133,11 +133,7 @@ def _update_remainders(plan: Plan, work: Work, switch_ohm: float, active: Lanes)
         amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
         first = index * TRANSISTOR_ROWS
         old = load(held, first + _REMAINDER)
-        new = (
-            amperes
-            - load(held, first + _SOURCE_SLOPE) * source_v
-            - load(held, first + _DRAIN_SLOPE) * drain_v
-        )
+        new = amperes - load(held, first + _SOURCE_SLOPE) * source_v - load(held, first + _DRAIN_SLOPE) * drain_v
         store(held, first + _REMAINDER, where(active, new, old))
         error_v = larger(error_v, magnitude(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
     return error_v

@@ -9,9 +9,7 @@ from evotick_runtime.kernels import kernel
 from evotick_sims.chip.genome import CELL_POLARITY, GND, OPEN, PIN_NODES, VDD, Circuit
 
 
-def live_part(
-    circuit: Circuit, observed_pins: Sequence[int], as_transistors: bool = True
-) -> tuple[Circuit, Flags]:
+def live_part(circuit: Circuit, observed_pins: Sequence[int], as_transistors: bool = True) -> tuple[Circuit, Flags]:
     """Return the live circuit, and a flag for each node that is in it."""
     gate, source, drain = circuit.terminals.T
     held_off = gate == np.where(CELL_POLARITY[circuit.cells] > 0, GND, VDD)

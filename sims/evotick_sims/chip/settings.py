@@ -17,9 +17,7 @@ class ChipSettings(Struct, frozen=True, forbid_unknown_fields=True):
     pmos_threshold_v: Annotated[float, Meta(ge=-5, lt=0)] = -0.96
     nmos_kp_a_v2: Annotated[float, Meta(ge=1e-6, le=1e-2)] = 110e-6
     pmos_kp_a_v2: Annotated[float, Meta(ge=1e-6, le=1e-2)] = 37e-6
-    dies: Annotated[tuple[Annotated[int, Meta(ge=0, lt=2**32)], ...], Meta(min_length=1, max_length=1000)] = (
-        0,
-    )
+    dies: Annotated[tuple[Annotated[int, Meta(ge=0, lt=2**32)], ...], Meta(min_length=1, max_length=1000)] = (0,)
     """Serial numbers, among which trials take turns. Die 0 has no mismatch."""
     mismatch: Annotated[float, Meta(ge=0, le=10)] = 1.0
     """Scales how far the other dies' transistors are from nominal."""

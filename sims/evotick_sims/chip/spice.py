@@ -52,14 +52,10 @@ def _end_s(steps: int, step_s: float) -> float:
 
 def _transistors(circuit: Circuit, settings: ChipSettings) -> list[str]:
     """One model for each threshold and gain on the first of the settings' dies."""
-    thresholds_v, gains = parameters(
-        settings, settings.dies[0], circuit.cells, circuit.width_um, circuit.length_um
-    )
+    thresholds_v, gains = parameters(settings, settings.dies[0], circuit.cells, circuit.width_um, circuit.length_um)
     models: dict[str, str] = {}
     lines = []
-    for cell, nodes, width_um, length_um, threshold_v, gain in zip(
-        *circuit[1:], thresholds_v, gains, strict=True
-    ):
+    for cell, nodes, width_um, length_um, threshold_v, gain in zip(*circuit[1:], thresholds_v, gains, strict=True):
         polarity, (gate, source, drain) = CELL_POLARITY[cell], map(node_name, nodes)
         kind, bulk = ("nmos", "0") if polarity > 0 else ("pmos", "vdd")
         card = f"{kind} level=1 is=0 vto={polarity * threshold_v:.9g} kp={gain * length_um / width_um:.9g}"

@@ -71,9 +71,7 @@ def _plan(circuit: Circuit, wiring: Wiring, settings: ChipSettings) -> Plan:
 def _factorise_all(plans: Any, matrices: Floats, unused: Floats) -> None:
     for index in range(len(matrices)):
         plan, never = plan_of(plans, index), spread(0.0) > 1.0
-        factorise(
-            matrices[index], plan.sizes[0], plan.sizes[1], plan.column_sizes, plan.fill_rows, never, unused
-        )
+        factorise(matrices[index], plan.sizes[0], plan.sizes[1], plan.column_sizes, plan.fill_rows, never, unused)
 
 
 @inlined

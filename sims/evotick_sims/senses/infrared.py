@@ -83,9 +83,7 @@ def _fans(robot: Robot, blocks: int) -> _Fans:
     rays = lane_rows(4, len(angles_rad))
     rays[_COS], rays[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
     gaps_cm, levels = np.array(robot.ir_curve, np.float64).T
-    ramps = np.column_stack(
-        [robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays]
-    )
+    ramps = np.column_stack([robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays])
     return _Fans(rays, ramps, float(robot.radius_cm + robot.ir_range_cm))
 
 
@@ -126,9 +124,7 @@ def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, 
             for ray in range(block * rays_each, (block + sees) * rays_each):
                 hit_cm, level = load(rays[_HIT_CM], ray), spread(0.0)
                 for ramp in range(len(ramps)):
-                    level += ramps[ramp, 2] * smaller(
-                        larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0
-                    )
+                    level += ramps[ramp, 2] * smaller(larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
                 total += level * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
 

@@ -41,8 +41,6 @@ def _read(world_fields: Any, state: Floats, active: Flags, view: Singles, readin
                 view,
             )
             for block in range(len(reds) // PIXEL_WIDTH):
-                store(
-                    reds, block, rounded((load(reds, block) + load(greens, block) + load(blues, block)) / 3)
-                )
+                store(reds, block, rounded((load(reds, block) + load(greens, block) + load(blues, block)) / 3))
             for pixel in range(len(reds)):
                 readings[pixel, robot] = reds[pixel] * (1 / 255)

@@ -23,9 +23,7 @@ def new_view(columns: int, field_rad: float) -> Singles:
     view, blocks = pixel_rows(_VIEW_ROWS, columns), angles_rad.reshape(-1, _GROUP, PIXEL_WIDTH)
     view[_COS], view[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
     backs_rad = blocks.mean(axis=2)
-    fences_rad = np.hstack(
-        [blocks[..., 0] - np.pi / 2, blocks[..., -1] + np.pi / 2, backs_rad, backs_rad]
-    ).ravel()
+    fences_rad = np.hstack([blocks[..., 0] - np.pi / 2, blocks[..., -1] + np.pi / 2, backs_rad, backs_rad]).ravel()
     view[_FENCE_X, : len(fences_rad)], view[_FENCE_Y, : len(fences_rad)] = (
         np.cos(fences_rad),
         np.sin(fences_rad),
@@ -38,9 +36,7 @@ def _keep_nearer(view: Singles, block: int, hit_cm: Lanes, obstacle: Floats) -> 
     nearer = hit_cm < load(view[HIT_CM], block) + _COVERS_CM
     store(view[HIT_CM], block, where(nearer, hit_cm, load(view[HIT_CM], block)))
     for part in range(_VIEW_ROWS - COLOUR):
-        store(
-            view[COLOUR + part], block, where(nearer, obstacle[RED + part], load(view[COLOUR + part], block))
-        )
+        store(view[COLOUR + part], block, where(nearer, obstacle[RED + part], load(view[COLOUR + part], block)))
 
 
 @kernel

@@ -45,11 +45,7 @@ class Panoramas:
         if camera.blank:
             room = blank_room()
         else:
-            room = (
-                room_for(arena, Path(camera.survey))
-                if camera.survey
-                else rendered_room(arena, camera.height_cm)
-            )
+            room = room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena, camera.height_cm)
         view, eye_cm = new_view(COLUMNS, math.tau), float(camera.height_cm)
         optics = _Optics(view, _grain(camera.pixel_noise), eye_cm, not camera.blank)
         self._scene, self._camera = scene, (tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS))
@@ -64,9 +60,7 @@ class Panoramas:
 class Eyes(Panoramas):
     channels: Sequence[str] = VISION_NAMES
 
-    def __init__(
-        self, arena: Arena, camera: Camera, scene: Scene, trials: Sequence[Trial], bits: NDArray[Any]
-    ) -> None:
+    def __init__(self, arena: Arena, camera: Camera, scene: Scene, trials: Sequence[Trial], bits: NDArray[Any]) -> None:
         """`bits` has a row for each copy of the trials."""
         super().__init__(arena, camera, scene, trials)
         self.delay_s = camera.delay_s

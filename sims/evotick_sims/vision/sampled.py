@@ -41,9 +41,7 @@ def load_room(folder: Path) -> Room:
         if not (is_grid and views.dtype == np.uint8 and views.shape[3:] == VIEW_SHAPE):
             raise ValueError(f"{FILES[1]} does not hold panoramas")
     except (OSError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"{folder} is not a finished survey ({error}); make one with `evotick survey`"
-        ) from None
+        raise InputError(f"{folder} is not a finished survey ({error}); make one with `evotick survey`") from None
     return Room(views, *map(float, (*header.first_cm, *header.step_cm)))
 
 

@@ -13,9 +13,7 @@ import pytest
 from rigs import port_of, python_process
 
 ROOT = Path(__file__).parents[3]
-PAGES = "\n".join(
-    (ROOT / "docs" / f"{name}.md").read_text() for name in ("own-controller", "real-robot", "protocols")
-)
+PAGES = "\n".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("own-controller", "real-robot", "protocols"))
 
 
 def blocks(kind):

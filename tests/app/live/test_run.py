@@ -101,9 +101,7 @@ async def test_a_run_that_ends_without_its_chip_is_a_device_fault(chip_champion)
     async with (
         emulator.serve() as robot,
         serve_chip(WireChip(), injector) as chip,
-        command(
-            "run", chip_champion, "--robot", robot, "--chip", chip, "--seconds", 1.5, "--json"
-        ) as process,
+        command("run", chip_champion, "--robot", robot, "--chip", chip, "--seconds", 1.5, "--json") as process,
     ):
         await eventually(lambda: emulator.firmware.speeds == (20, 20))
         injector.faults = Faults(disconnect=1.0)
@@ -122,14 +120,10 @@ async def test_the_emulator_dies_with_its_parent(chip_champion):
 
 @posix
 async def test_emulate_serves_until_it_is_signalled():
-    async with command(
-        "emulate", "--seed", 2, "--lockstep", "--set", "robot.deadband=4", "--json"
-    ) as process:
+    async with command("emulate", "--seed", 2, "--lockstep", "--set", "robot.deadband=4", "--json") as process:
         urls = json.loads(await process.stdout.readline())
         assert list(urls) == ["robot", "chip", "camera"]
-        summary = await evotick.run_async(
-            forward, robot=urls["robot"], seconds=2, clock=evotick.VirtualClock()
-        )
+        summary = await evotick.run_async(forward, robot=urls["robot"], seconds=2, clock=evotick.VirtualClock())
         assert summary.ticks == 20
         process.send_signal(signal.SIGTERM)
         assert (await finished(process))[0] == 0

@@ -79,9 +79,7 @@ def colour_at(page, x_cm, y_cm):
 def test_the_stop_button_ends_a_real_run(page, in_background):
     servers = queue.Queue()
     telemetry = Telemetry(pages=load_pages(), on_listening=servers.put)
-    run = in_background(
-        asyncio.run, run_loop(Tank(), Thermostat(), rate_hz=10, seconds=60, observers=[telemetry])
-    )
+    run = in_background(asyncio.run, run_loop(Tank(), Thermostat(), rate_hz=10, seconds=60, observers=[telemetry]))
     page.goto(page_url(servers.get(timeout=30)))
     expect(page.locator("#senses .value")).to_contain_text("°C")
     expect_panels(page, "senses", "commands", "timing")
@@ -159,9 +157,7 @@ def test_an_evolution_shows_its_curve_and_paths_and_can_be_stopped(page):
 
 def test_the_pages_decoder_and_pin_layout_give_known_answers(page, serve):
     page.goto(page_url(serve(INFO)))
-    edges = [
-        sign * 2**bits + step for bits in (5, 7, 8, 15, 16, 31, 32) for sign in (1, -1) for step in (-1, 0)
-    ]
+    edges = [sign * 2**bits + step for bits in (5, 7, 8, 15, 16, 31, 32) for sign in (1, -1) for step in (-1, 0)]
     value = {
         "numbers": [*edges, 0, 0.1, -1e300, None, True, False],
         "texts": ["é☃" * size for size in (0, 6, 7, 52)] + ["x" * 2**16],
@@ -190,9 +186,7 @@ def open_when_announced(page, monkeypatch, start):
 def test_an_adaptation_shows_its_weights_and_takes_changes(page, in_background, monkeypatch):
     champion, seen = random_champion("light-switch"), Collector()
     options = {"seconds": 60, "dashboard": True, "observers": [seen]}
-    run = open_when_announced(
-        page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options))
-    )
+    run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options)))
     expect_panels(page, "arena", "changes", "senses", "commands", "weights", "timing")
     page.get_by_label("A change").fill("lamp_cm = [900, 0]")
     page.get_by_role("button", name="Apply").click()

@@ -29,9 +29,7 @@ def run(command, with_address=None):
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             if with_address:
-                with_address(
-                    next(line.split()[1] for line in process.stderr if line.startswith("dashboard:"))
-                )
+                with_address(next(line.split()[1] for line in process.stderr if line.startswith("dashboard:")))
             printed, errors = process.communicate()
         finally:
             process.kill()

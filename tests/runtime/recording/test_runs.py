@@ -94,14 +94,10 @@ async def test_a_run_that_raises_leaves_a_whole_recording_that_says_why(path):
 
 async def test_a_recording_is_a_body_that_repeats_its_senses_and_then_goes_stale(path):
     original = await recorded(path, Tank(frozen_s=(0.95, 1.25)), Thermostat(), ticks=20)
-    again = await recorded(
-        path.with_name("again.mcap"), RecordedBody(Recording(path)), Thermostat(), ticks=30
-    )
+    again = await recorded(path.with_name("again.mcap"), RecordedBody(Recording(path)), Thermostat(), ticks=30)
     for first, second in zip(original, again[:20], strict=True):
         assert (dict(second.observation), second.command) == (dict(first.observation), first.command)
-        assert second.observation.age_s("temperature") == pytest.approx(
-            first.observation.age_s("temperature")
-        )
+        assert second.observation.age_s("temperature") == pytest.approx(first.observation.age_s("temperature"))
     assert again[-1].stale == ("temperature",)
 
 

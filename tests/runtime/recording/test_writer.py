@@ -62,9 +62,7 @@ def test_the_standard_reader_finds_json_that_its_schemas_describe(path):
         assert reader.get_summary().statistics.message_count == 5
         found = list(reader.iter_messages(log_time_order=False))
     assert [channel.topic for _, channel, _ in found] == ["/start", "/tick", "/camera", "/tick", "/end"]
-    assert {(schema.encoding, channel.message_encoding) for schema, channel, _ in found} == {
-        ("jsonschema", "json")
-    }
+    assert {(schema.encoding, channel.message_encoding) for schema, channel, _ in found} == {("jsonschema", "json")}
     for schema, _, message in found[1:]:
         assert_described(json.loads(message.data), json.loads(schema.data))
     image_schema, _, image = found[2]

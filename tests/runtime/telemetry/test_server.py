@@ -39,9 +39,7 @@ def stops():
 
 @pytest.fixture
 def server(stops):
-    server = TelemetryServer(
-        Start.of(INFO), lambda: stops.append(1), pages={"/": Page("text/html", b"hello")}
-    )
+    server = TelemetryServer(Start.of(INFO), lambda: stops.append(1), pages={"/": Page("text/html", b"hello")})
     yield server
     server.close("finished")
 
@@ -79,9 +77,7 @@ def test_another_msgpack_library_reads_the_documented_messages(server):
         "version": 1,
         "mode": "run",
         "rate_hz": 10.0,
-        "senses": [
-            {"name": "temperature", "unit": "°C", "low": None, "high": None, "safe": 0.0, "max_age_s": None}
-        ],
+        "senses": [{"name": "temperature", "unit": "°C", "low": None, "high": None, "safe": 0.0, "max_age_s": None}],
         "commands": [{"name": "power", "unit": "", "low": 0.0, "high": 1.0, "safe": 0.0, "max_age_s": None}],
         "scene": {"title": "heater"},
     }
