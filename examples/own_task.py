@@ -11,7 +11,7 @@ ARENA = {
 
 def ground_covered(run):
     """Arrays have a row for each step and a column for each robot. Return a score for each robot."""
-    return run.squares_visited(10) - 20 * run.crashed
+    return run.squares_visited(10)
 
 
 result = evotick.evolve(arena=ARENA, fitness=ground_covered, controller="mlp", generations=40, out="runs/explorer")

@@ -26,6 +26,8 @@ from evotick_evolution.traces import sample_traces
 from evotick_evolution.trajectory import FitnessFunction
 
 _PATHS_EVERY_S = 2.0
+# The task's bar means nothing on another scale, and without its warm-up a search needs more breadth.
+_OWN_FITNESS_DEFAULTS = {"success": {}, "search": {"name": "default", "population": 48, "parents": 6}}
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,7 @@ def evolve(
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "voice.data": data, "own_fitness": own_name}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
-    # The task's bar for success means nothing on another scale.
-    experiment = load_experiment(task, overrides, defaults={"success": {}} if fitness else None)
+    experiment = load_experiment(task, overrides, defaults=_OWN_FITNESS_DEFAULTS if fitness else None)
     goal = task_of(experiment, fitness)
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
     first = beginning(experiment, goal, earlier, on_chip=bool(chip))

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -63,11 +64,11 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
 
 
 def test_every_setting_is_in_the_manual():
-    words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text()))
+    words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text().lower()))
     keys = {
         key.rpartition(".")[2] for key, _ in _keys(msgspec.inspect.type_info(Experiment), "") if "_table." not in key
     }
-    assert keys - words == {"own_fitness", "name"} - words
+    assert keys - words == set()
 
 
 def test_links_lead_somewhere():
@@ -84,9 +85,10 @@ def test_the_example_files_are_valid():
     )
 
 
-def test_an_own_task_evolves(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert runpy.run_path(ROOT / "examples/own_task.py")["result"].fitness > 30
+def test_an_own_task_evolves(tmp_path):
+    done = subprocess.run([sys.executable, ROOT / "examples/own_task.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert float(done.stdout.split()[0]) > 30
+    assert "without a worker" not in done.stderr
 
 
 def test_pycma_finds_an_avoider():

@@ -79,13 +79,12 @@ class RobotModel:
         pooled: dict[str, float] = {}
         for name, feeds in self.sensors.items():
             for own, common in ((name, feeds), (as_light(name), as_light(feeds))):
-                if own in levels and common in (*IR_NAMES, *LIGHT_NAMES):
+                if own in levels:
                     pooled[common] = max(pooled.get(common, 0.0), levels[own])
-        return pooled
+        return {name: pooled[name] for name in (*IR_NAMES, *LIGHT_NAMES) if name in pooled}
 
     def channels_of(self, query: Query) -> list[str]:
-        pooled = self.pooled(dict.fromkeys(query.channels, 0.0))
-        return [*(name for name in (*IR_NAMES, *LIGHT_NAMES) if name in pooled), *query.channels]
+        return [*self.pooled(dict.fromkeys(query.channels, 0.0)), *query.channels]
 
 
 def as_light(ir_name: str) -> str:

@@ -29,7 +29,8 @@ _SETTLED_ERROR_V = 4e-4
 _STALE_ERROR_V = 0.03
 _STALE_RATIO = 0.25
 _FLOOR_SIEMENS = 1e-8
-_BOLD_ITERATIONS = 3
+_BOLD_ITERATIONS, _COARSE_ITERATIONS = 3, 12
+_LEAST_MOVE_V = 0.01
 _PHASE_ITERATIONS = 25
 _MAX_ITERATIONS = 12 * _PHASE_ITERATIONS
 
@@ -100,7 +101,7 @@ def _transfer(rows: Floats, giver: int, taker: int, amount: Lanes) -> None:
 
 
 @inlined
-def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool) -> Lanes:
+def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool, least_v: float) -> Lanes:
     """Move the active lanes to the linear model's solution. Return the farthest that it asked for."""
     nodes, solution = plan.sizes[0], work.solution
     for node in range(nodes):
@@ -118,7 +119,7 @@ def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool) -> Lanes:
         if cautious:
             # A high-gain stage overshoots for ever unless each reversal is shorter than the last.
             last_v = load(work.last_moves, node)
-            limit_v = where(last_v * (new_v - old_v) < 0.0, 0.5, 4.0) * magnitude(last_v) + 0.01
+            limit_v = where(last_v * (new_v - old_v) < 0.0, 0.5, 4.0) * magnitude(last_v) + least_v
             new_v = smaller(larger(new_v, old_v - limit_v), old_v + limit_v)
         store(work.last_moves, node, new_v - old_v)
         store(work.volts, node, where(active, new_v, old_v))
@@ -152,7 +153,9 @@ def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
         if any_lane(stale):
             store(status, _MIRRORED, where(stale, 1.0 - phase % 2, load(status, _MIRRORED)))
             _refactor(plan, work, switch_ohm, stale)
-        move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS)
+        # A follower at its threshold circles by the least move, so that shrinks as a phase goes on.
+        least_v = _LEAST_MOVE_V * 0.5 ** max(within_phase - _COARSE_ITERATIONS, 0)
+        move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS, least_v)
         error_v = _update_remainders(plan, work, switch_ohm, active)
         active = active & ~((move_v < _SETTLED_MOVE_V) & (error_v < _SETTLED_ERROR_V))
         if not any_lane(active):

@@ -77,6 +77,8 @@ def test_differences_are_measured_after_limits_and_exported(path, tmp_path):
     record(path, map(make_tick, range(4)))
     result = replay(path, controller=lambda seen: {"power": next(answers)}, csv=tmp_path / "run.csv")
     assert result.to_dict()["controller"] == {
+        "inner_compared": 0,
+        "max_inner_difference": 0.0,
         "acted": 4,
         "compared": 4,
         "differing": 2,
