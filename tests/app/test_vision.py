@@ -117,7 +117,7 @@ def test_a_table_as_spreadsheets_save_it(photos, tmp_path, delimiter):
     clean = views_of(photos, tmp_path / "clean")
     with (photos / "survey.csv").open("w", encoding="utf-8-sig", newline="") as file:
         table = csv.writer(file, delimiter=delimiter)
-        table.writerows([["File", " y_cm", "x_cm", "heading_deg", "note"], [""] * 5])
+        table.writerows([["My survey"], ["File", " Y (cm)", "x_cm", "heading_deg", "note"], [""] * 5])
         for (x, y), (facing, heading) in itertools.product(GRID, {"n": 90, "s": -90}.items()):
             table.writerow(
                 [
@@ -145,6 +145,8 @@ def test_a_table_as_spreadsheets_save_it(photos, tmp_path, delimiter):
             lambda file: file.with_name("a.csv").write_text("file,x_cm,y_cm,heading_deg\na.png,1,2 cm,0"),
             "a.csv, line 2: y_cm",
         ),
+        (lambda file: file.with_name("a.csv").write_text("file;x_cm;y_cm;heading_deg\na.png;1.200;2;0"), "thousands"),
+        (lambda file: file.with_name("a.csv").write_text("file,x_cm,y_cm,heading_deg\nTotal,1,2,0"), "not the name of"),
     ],
 )
 def test_a_fault_in_a_survey_names_the_file(photos, tmp_path, spoil, message):

@@ -1,10 +1,10 @@
 """Where each image of a survey was taken: from its name, from a table, or from a Sussex image database."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ SUSSEX_TABLE = "database_entries.csv"
 
 _NAME = re.compile(r"(-?\d+(?:\.\d+)?)_(-?\d+(?:\.\d+)?)(?:_([nsew]))?", re.IGNORECASE | re.ASCII)
 _OWN_COLUMNS = ("file", "x_cm", "y_cm", "heading_deg")
-_SUSSEX_COLUMNS = ("filename", "x [mm]", "y [mm]", "heading [degrees]")
+_SUSSEX_COLUMNS = ("filename", "x_mm", "y_mm", "heading_degrees")
+_HEADER = re.compile(r"\bx[\W_]{0,3}[cm]m\b", re.IGNORECASE)
 
 
 class Shot(NamedTuple):
@@ -36,9 +37,9 @@ def shots_in(source: Path) -> list[Shot]:
     if len(tables) > 1:
         raise InputError(f"{source} holds {len(tables)} tables; name the one to use in place of the folder")
     images = (entry for entry in entries if entry.suffix.lower() in IMAGE_SUFFIXES)
-    shots = list(_listed(tables[0]) if tables else map(_named, images))
+    shots = list(islice(_listed(tables[0]) if tables else map(_named, images), MAX_SHOTS + 1))
     if not 1 <= len(shots) <= MAX_SHOTS:
-        raise InputError(f"a survey takes from 1 to {MAX_SHOTS} images, and {source} has {len(shots)}")
+        raise InputError(f"a survey takes from 1 to {MAX_SHOTS} images, and {source} has {'more' if shots else 'none'}")
     return shots
 
 
@@ -56,13 +57,16 @@ def _named(file: Path) -> Shot:
 
 
 def _listed(table: Path) -> Iterator[Shot]:
-    text = read_text(table, MAX_TABLE_BYTES)
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = read_text(table, MAX_TABLE_BYTES).splitlines(keepends=True)
+    top = next((number for number, line in enumerate(lines) if _HEADER.search(line)), None)
+    if top is None:
+        raise InputError(f"{table} has no header; start it with {','.join(_OWN_COLUMNS)}")
+    delimiter = max(",;\t", key=lines[top].count)
+    reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
     try:
-        header = [name.lower() for name in next(rows, [])]
-        columns = _SUSSEX_COLUMNS if "x [mm]" in header else _OWN_COLUMNS
+        header = ["_".join(re.findall("[a-z]+", name.lower())) for name in next(rows)]
+        columns = _SUSSEX_COLUMNS if "x_mm" in header else _OWN_COLUMNS
         if any(header.count(name) != 1 for name in columns):
             raise ValueError(f"the header must name each of {', '.join(columns)} once")
         for row in rows:
@@ -70,16 +74,23 @@ def _listed(table: Path) -> Iterator[Shot]:
                 raise ValueError(f"it has {len(row)} cells, and the header has {len(header)}")
             yield _shot(table.parent, dict(zip(header, row, strict=False)), columns, delimiter != ",")
     except (ValueError, csv.Error) as error:
-        raise InputError(f"{table}, line {reader.line_num}: {error}") from None
+        raise InputError(f"{table}, line {top + reader.line_num}: {error}") from None
 
 
 def _shot(folder: Path, cells: Mapping[str, str], columns: tuple[str, ...], decimal_commas: bool) -> Shot:
-    numbers = []
-    for name in columns[1:]:
-        text = cells[name].replace(",", ".") if decimal_commas else cells[name]
-        if not (re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) and math.isfinite(float(text))):
-            raise ValueError(f"{name} is {cells[name]!r:.40}, which is not a number")
-        numbers.append(float(text))
-    file, (x, y, heading) = folder / cells[columns[0]].replace("\\", "/"), numbers
+    x, y, heading = (_number(name, cells[name], decimal_commas) for name in columns[1:])
+    file = folder / cells[columns[0]].replace("\\", "/")
+    if file.suffix.lower() not in IMAGE_SUFFIXES:
+        raise ValueError(f"{cells[columns[0]]!r:.60} is not the name of an image")
     # Sussex headings run clockwise from the y axis.
     return Shot(file, x / 10, y / 10, 90 - heading) if columns == _SUSSEX_COLUMNS else Shot(file, x, y, heading)
+
+
+def _number(name: str, cell: str, decimal_commas: bool) -> float:
+    text = cell.replace("\N{MINUS SIGN}", "-")
+    if decimal_commas and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError(f"{name} is {cell}, which may be thousands; leave the separator out, or add a decimal place")
+    text = text.replace(",", ".") if decimal_commas else text
+    if not (re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) and math.isfinite(float(text))):
+        raise ValueError(f"{name} is {cell!r:.40}, which is not a number")
+    return float(text)
