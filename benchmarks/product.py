@@ -1,6 +1,6 @@
 """Time every command and its Python twin, on a small input and on one ten times the usual size.
 
-python benchmarks/product.py [--only WORD]
+python benchmarks/product.py [--only WORD...]
 
 `command` is the whole process. `python` is the call alone, the second time that it is made.
 """
@@ -64,7 +64,7 @@ def make_inputs(folder):
         ("seer", "homing"),
     ]:
         command("evolve", *words, "--seed", 7001, "--generations", 20, "--out", name, cwd=folder)
-    for seconds in (60, 6000):
+    for seconds in (60, 600):
         command("adapt", "plastic", "--fast", "--seconds", seconds, "--record", f"{seconds}.mcap", cwd=folder)
     command("survey", "images3960", "--out", "world", cwd=folder)
     timed(
@@ -129,17 +129,17 @@ def cases():
         [(["analyse", c, "--out", "{out}"], f"analyse({c!r}, out={{out}})") for c in ("chip", "dense")],
     )
     yield (
-        "adapt --fast: 600, 60,000 ticks",
+        "adapt --fast: 600, 6,000 ticks",
         [
             (["adapt", "plastic", "--fast", "--seconds", s], f"adapt('plastic', fast=True, seconds={s})")
-            for s in (60, 6000)
+            for s in (60, 600)
         ],
     )
     yield (
-        "replay: 600, 60,000 ticks",
+        "replay: 600, 6,000 ticks",
         [
             (["replay", f"{s}.mcap", "--controller", "plastic"], f"replay('{s}.mcap', controller='plastic')")
-            for s in (60, 6000)
+            for s in (60, 600)
         ],
     )
     yield (
@@ -175,12 +175,12 @@ def cases():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="")
+    parser.add_argument("--only", nargs="+", default=[""])
     only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as name:
         make_inputs(folder := Path(name))
         print("| Job | Command, s | Python, s | Peak, MB |\n| --- | --- | --- | --- |")
-        for number, (title, sizes) in enumerate(case for case in cases() if only in case[0]):
+        for number, (title, sizes) in enumerate(case for case in cases() if case[0].startswith(tuple(only))):
             rows = []
             for size, (words, call) in enumerate(sizes):
                 out = f"out-{number}-{size}"

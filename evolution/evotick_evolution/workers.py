@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import loky
-
 from evotick_runtime.errors import InputError
 from evotick_runtime.logs import log
 
@@ -21,6 +19,8 @@ _IDLE_EXIT_S = 10
 def worker_count(asked: int | None) -> int:
     if asked is not None and not 1 <= asked <= MAX_WORKERS:
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {asked}")
+    import loky  # Late, because a live run needs no workers and must start quickly.
+
     return asked or int(loky.cpu_count())
 
 
@@ -63,6 +63,8 @@ class Workers:
         return [results[index] if index in results else function(*job) for index, job in enumerate(jobs)]
 
     def _spawn(self, wanted: int, function: Callable[..., Any], job: tuple[Any, ...]) -> None:
+        import loky
+
         while len(self._processes) < wanted:
             process = loky.ProcessPoolExecutor(
                 1, timeout=_IDLE_EXIT_S, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,12 +48,22 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's own first imports all of its compiler, and SciPy's BLAS. Finished kernels need neither."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     users_folder = numba.config.CACHE_DIR
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("evotick")
     numba.config.CACHE_DIR = str(Path(root, _source_digest(function.__module__)))
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+        dispatcher = numba.njit(error_model="numpy", **options)(function)
+        dispatcher._cache = _QuickCache(function)
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = users_folder
 

@@ -1,6 +1,7 @@
 """Floreano and Urzelai's fully recurrent networks, with synapses that learn or are fixed."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,12 @@ class HebbianNets(BatchController):
         if not self._can_learn:
             return {}
         signed = (self.weights[0, :, 0] * self._signs[0, :, 0]).tolist()
-        return {f"w_{n // self.neurons}_{n % self.neurons}": weight for n, weight in enumerate(signed)}
+        return dict(zip(_weight_names(self.neurons), signed, strict=True))
+
+
+@cache
+def _weight_names(neurons: int) -> list[str]:
+    return [f"w_{post}_{pre}" for post in range(neurons) for pre in range(neurons)]
 
 
 @inlined
