@@ -251,3 +251,13 @@ def test_mistakes_exit_with_one_message(tmp_path):
                 False,
             )
     assert not list(tmp_path.iterdir())
+
+
+def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path):
+    evolve(tmp_path / "avoid", generations=1)
+    settings = QUICK_DEFAULT | {"search.warm_up_generations": 40}
+    evolve(tmp_path / "homing", "homing", settings, generations=40, start_from=tmp_path / "avoid")
+    evolve(tmp_path / "maze", "maze", settings, generations=1, start_from=tmp_path / "homing")
+    homing = rows(tmp_path / "homing/generations.csv")
+    assert [homing[-1]["stage"], rows(tmp_path / "maze/generations.csv")[0]["stage"]] == ["warm-up", "task"]
+    assert float(homing[-1]["best"]) > float(homing[0]["best"]) + 0.1
