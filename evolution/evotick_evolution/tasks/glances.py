@@ -18,6 +18,8 @@ from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.arena import Arena
 from evotick_sims.trials import Trial
 
+_GLANCE_S = 2.0
+"""Long enough for a network to forget the place before."""
 _AHEAD_RAD, _ASIDE_RAD = 0.7, 1.4
 _STEERING_A_RAD, _SEARCHING_TURN = 0.45, 0.35
 _TURN_WEIGHT, _WALL_WEIGHT, _STALL_WEIGHT, _FILTER_WEIGHT = 3.5, 4.0, 4.0, 0.5
@@ -58,7 +60,7 @@ def _respond(
     for poses in _poses(stage.arena, stage.robot.radius_cm, experiment.seed):
         fleet.place(poses[:, lanes])
         inputs = pooling(fleet.sense())
-        commands.append(np.vstack([controllers.act(inputs, stage.step_s, fleet.active), inputs]))
+        commands.append(np.vstack([controllers.act(inputs, _GLANCE_S, fleet.active), inputs]))
     return [np.transpose(commands, (2, 0, 1))]
 
 
