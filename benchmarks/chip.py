@@ -40,20 +40,28 @@ def run_model(circuit, input_v, settings):
 
 
 def compare(genomes, steps=1000):
-    """ngspice gets only the live circuit, and one trial. Our time includes decoding and planning."""
+    """ngspice gets only the live circuit, and one trial. We step five circuits at once, as evolution does.
+
+    Our time includes decoding and planning.
+    """
     stream, settings = np.random.default_rng(7), ChipSettings()
     own_s = peer_s = unsettled = 0
     errors_v = []
     run_model(decode(genomes[0]), passing_obstacles(stream, 1, TRIALS), settings)
-    for genome in genomes:
-        input_v = passing_obstacles(stream, steps, TRIALS)
+    for group in np.reshape(genomes, (-1, 5, len(genomes[0]))):
+        input_v, active = passing_obstacles(stream, steps, 5 * TRIALS), np.ones(5 * TRIALS, bool)
         start_s = time.process_time()
-        output_v, bank = run_model(decode(genome), input_v, settings)
-        own_s += (time.process_time() - start_s) / TRIALS
-        live = live_part(decode(genome), OUTPUTS)[0]
-        expected_v, seconds = run_ngspice(netlist(live, INPUTS, input_v[:, :, 0], OUTPUTS, settings), steps)
-        peer_s, unsettled = peer_s + seconds, unsettled + int(bank.unsettled_steps().sum())
-        errors_v.append(np.abs(output_v[:, :, 0] - expected_v).max())
+        bank = ChipBank([decode(genome) for genome in group], [0] * TRIALS, INPUTS, OUTPUTS, settings)
+        output_v = np.array([bank.step(volts, active).copy() for volts in input_v])
+        own_s, unsettled = (
+            own_s + (time.process_time() - start_s) / TRIALS,
+            unsettled + int(bank.unsettled_steps().sum()),
+        )
+        for lane, genome in zip(range(0, 5 * TRIALS, TRIALS), group, strict=True):
+            live = live_part(decode(genome), OUTPUTS)[0]
+            expected_v, seconds = run_ngspice(netlist(live, INPUTS, input_v[..., lane], OUTPUTS, settings), steps)
+            peer_s += seconds
+            errors_v.append(np.abs(output_v[..., lane] - expected_v).max())
     return {
         "ratio": peer_s / own_s,
         "step_us": 1e6 * own_s / steps / len(genomes),

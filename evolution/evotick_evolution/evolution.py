@@ -20,6 +20,8 @@ from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
 _HARD_TRIALS_KEPT = 12
+_REJUDGE_EVERY = 25
+"""Generations between checks, in a run that goes on after its success."""
 
 
 def bred(experiment: Experiment, ranked: Genomes | None, generation: int, species: int = 0) -> Genomes:
@@ -65,7 +67,8 @@ class Evolution:
         )
         best, judged = genomes[order[0]], (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
-        if is_new and record_of(best_scores, experiment.trial).meets(with_margin(experiment.success)):
+        is_due = progress.champion is None or progress.generation % _REJUDGE_EVERY == 0
+        if is_new and is_due and record_of(best_scores, experiment.trial).meets(with_margin(experiment.success)):
             progress = self._judge(progress, best)
         return progress, fitness
 

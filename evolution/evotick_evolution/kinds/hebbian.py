@@ -34,6 +34,7 @@ class Recurrent(BitKind, frozen=True):
     """Whether input neurons have incoming synapses."""
 
     flip_rate: ClassVar[float] = 0.05
+    robots_per_batch: ClassVar[int] = 160
 
     def __post_init__(self) -> None:
         if self.neurons() > MAX_NEURONS:
