@@ -11,6 +11,8 @@ from evotick_sims.chip.settings import ChipSettings
 
 # ngspice starts with short steps and doubles them. The chip stays unpowered until they are full.
 _LEAD_IN_STEPS = 4
+# From exactly 0 V everywhere, ngspice leaves some followers off for their first step.
+_LEAD_IN_V = 1e-6
 
 
 def netlist(
@@ -67,7 +69,7 @@ def _transistors(circuit: Circuit, settings: ChipSettings) -> list[str]:
 
 def _staircase(node: str, volts: Sequence[float], step_s: float) -> str:
     """A behavioural source: unlike a PWL one, it does not make ngspice cut its step at each corner."""
-    points = [(0.0, 0.0), (_LEAD_IN_STEPS - 0.1, 0.0)]
+    points = [(0.0, 0.0), (_LEAD_IN_STEPS - 0.1, _LEAD_IN_V)]
     for step, level in enumerate(volts, _LEAD_IN_STEPS):
         points += [(step + 0.0, level), (step + 0.9, level)]
     rows = "".join(f"\n+ , {steps * step_s:.9g}, {level:.9g}" for steps, level in points)
