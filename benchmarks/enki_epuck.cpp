@@ -46,7 +46,9 @@ int main(int count, char** words) {
         if (sscanf(line, "D,%d,%d", &left, &right) == 2) {
             robot->leftSpeed = left * cmPerStep;
             robot->rightSpeed = right * cmPerStep;
-            world.step(given[0], 4);
+            // Enki moves first and then takes up the wheel speeds, so one long step would add a step's delay.
+            world.step(1e-6);
+            for (int part = 0; part < 10; part++) world.step(given[0] / 10);
             printf("d");
         } else if (line[0] == 'N' || line[0] == 'O') {
             printf("%c", line[0] + 'a' - 'A');
