@@ -1,9 +1,10 @@
 """What a second worker gives a study, and what scheduling many short runs costs.
 
-python benchmarks/studies.py
+python benchmarks/studies.py [RUNS]
 """
 
 import json
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,7 +17,7 @@ STUDY = """
 settings = { task = "avoid", controller = "mlp", generations = 12, success = { fitness = 1e9, sets = 4 } }
 condition = [{ name = "short" }]
 """
-RUNS = 1000
+RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
 
 
 def main():
