@@ -70,7 +70,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """A function that runs on every step. It may not allocate, so it counts no references."""
-    return _compile(function, _nrt=False, nogil=True, no_cfunc_wrapper=True)
+    return _compile(function, _nrt=False, nogil=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 def inlined(function: Function) -> Function:

@@ -159,6 +159,10 @@ def load(rows: Any, row: Any) -> Lanes:
 def store(rows: Any, row: Any, value: Lanes) -> None: ...
 
 
+def prefetch(rows: Any, row: Any) -> None:
+    """Start to bring a row into the processor's cache, and do not wait for it."""
+
+
 def _define_operators() -> None:
     for plain, in_place, name in [
         (operator.add, operator.iadd, "fadd"),
@@ -199,7 +203,8 @@ def _define_functions() -> None:
     _define(magnitude, 1, _numbers, _llvm("fabs"))
     _define(larger, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
     _define(smaller, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-    _define(where, 3, _numbers, lambda b, flags, x, y: b.select(flags, x, y))
+    # The fence keeps LLVM from making masked stores of this, which AMD's processors run ten times more slowly.
+    _define(where, 3, _numbers, lambda b, flags, x, y: _llvm("arithmetic.fence")(b, b.select(flags, x, y)))
     _define(
         any_lane,
         1,
@@ -228,6 +233,7 @@ def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any
 def _define_memory_access() -> None:
     type_callable(load)(lambda _context: lambda rows, row: (count := _lanes_in(rows)) and _numbers(count))
     type_callable(store)(lambda _context: lambda rows, row, value: _lanes_in(rows) and types.none)
+    type_callable(prefetch)(lambda _context: lambda rows, row: _lanes_in(rows) and types.none)
 
     def lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = builder.load(_row_pointer(context, builder, signature, values), align=1)
@@ -238,6 +244,14 @@ def _define_memory_access() -> None:
         builder.store(value, _row_pointer(context, builder, signature, values), align=1)
         return context.get_dummy_value()
 
+    def lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = builder.bitcast(_row_pointer(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
+        to_read_soon = [_INDEX(0), _INDEX(3), _INDEX(1)]
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [pointer, *to_read_soon])
+        return context.get_dummy_value()
+
+    lower_builtin(prefetch, types.Array, types.Integer)(lower_prefetch)
     lower_builtin(load, types.Array, types.Integer)(lower_load)
     lower_builtin(store, types.Array, types.Integer, types.Any)(lower_store)
 

@@ -45,10 +45,11 @@ def ray_cm(
     A ray that starts on the surface, or by rounding just inside, hits at 0 if it points inwards.
     Hits past `reach_cm` may be missed.
     """
-    closing = -sin if beside_cm > 0.0 else sin
+    closing = sin * (-1.0 if beside_cm > 0.0 else 1.0)
     side_cm = max(abs(beside_cm) - radius_cm, 0.0) / closing
     hit_along_cm = along_cm + side_cm * cos
-    on_side = (closing > 0.0) & (hit_along_cm >= 0.0) & (hit_along_cm <= length_cm)
+    # One comparison is quicker than three joined. A parallel ray's hit is infinite or NaN, and fails it.
+    on_side = smaller(closing, smaller(hit_along_cm, length_cm - hit_along_cm)) >= 0.0
     nearest_cm = where(on_side, side_cm, NO_HIT_CM)
     if radius_cm > 0.0:
         for end in range(2 if length_cm > 0.0 else 1):
@@ -57,7 +58,7 @@ def ray_cm(
             if end_cm2 < (reach_cm + radius_cm) ** 2:
                 ahead_cm = to_end_cm * cos - beside_cm * sin
                 half_chord_cm2 = ahead_cm * ahead_cm - (end_cm2 - radius_cm * radius_cm)
-                on_end = (ahead_cm > 0.0) & (half_chord_cm2 >= 0.0)
+                on_end = smaller(ahead_cm, half_chord_cm2) > 0.0
                 end_cm = larger(ahead_cm - sqrt(larger(half_chord_cm2, 0.0)), 0.0)
                 nearest_cm = where(on_end, smaller(end_cm, nearest_cm), nearest_cm)
     return nearest_cm

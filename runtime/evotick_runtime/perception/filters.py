@@ -37,10 +37,13 @@ _FIELD_ENDS = np.cumsum(list(FIELD_BITS.values()))
 class Filters(NamedTuple):
     """Filters as sums over an image that is integrated down its columns. The first axes are genomes and filters."""
 
-    edges: Floats
-    """The rows at which sections begin and end."""
-    weights: Singles
-    """For each edge, what each column's integral down to it counts for."""
+    rows: Indices
+    """The integral's rows above each edge of the sections."""
+    row_weights: Singles
+    """What those rows, and the ones below them, count for."""
+    column_weights: Singles
+    spans: Indices
+    """The first and last column that counts. They may be beyond the seam."""
     offsets: Floats
     channels: Indices
     thresholds: Floats
@@ -69,17 +72,23 @@ def _grid(fields: Indices) -> tuple[Floats, Floats]:
 
 
 def decode_filters(bits: NDArray[Any]) -> Filters:
+    """Every shape is a pattern down times a pattern across."""
     fields = fields_of(bits)
-    columns, rows = _grid(fields)
+    columns, edges = _grid(fields)
     laps, rest = np.divmod(columns[..., None], COLUMNS)
     in_column = np.diff(laps + np.clip(rest - np.arange(COLUMNS), 0, 1), axis=2)
     signs = _SIGNS[fields[..., 0]]
-    areas = signs * np.diff(rows)[..., None] * np.diff(columns)[:, :, None]
+    areas = signs * np.diff(edges)[..., None] * np.diff(columns)[:, :, None]
     area, black = np.abs(areas).sum(axis=(2, 3)), np.maximum(-areas, 0).sum(axis=(2, 3))
-    bands = np.zeros((*signs.shape[:2], EDGES + 1, COLUMNS))
-    bands[:, :, 1:-1] = (signs[..., None] * in_column[:, :, None]).sum(axis=3)
-    weights = (-np.diff(bands, axis=2) / (255 * area[..., None, None])).astype(np.float32)
-    return Filters(rows, weights, black / area, fields[..., 4].copy(), fields[..., 5] / 100)
+    down, across = signs[..., 0], signs[..., 0, :] * signs[..., 0, :1]
+    rows = np.minimum(edges.astype(np.int64), ROWS - 1)
+    edge_weights = -np.diff(down, prepend=0, append=0) / (255 * area[..., None])
+    row_weights = edge_weights[..., None] * np.stack([1 - (edges - rows), edges - rows], axis=-1)
+    column_weights = (across[..., None] * in_column).sum(axis=2)
+    right = np.take_along_axis(columns, _SIZES[fields[..., :1], 1], axis=2)[..., 0]
+    spans = np.stack([np.floor(columns[..., 0]), np.ceil(right) - 1], axis=-1).astype(np.int64)
+    weights = row_weights.astype(np.float32), column_weights.astype(np.float32)
+    return Filters(rows, *weights, spans, black / area, fields[..., 4].copy(), fields[..., 5] / 100)
 
 
 def drawing(bits: NDArray[Any]) -> list[dict[str, Any]]:

@@ -51,13 +51,17 @@ def _integrate(planes: Singles, greys: Singles, reds: Singles) -> None:
 
 
 @inlined
-def _weighted(integral: Singles, edge: float, weights: Singles) -> Lanes:
-    row = min(int(edge), ROWS - 1)
-    above = below = spread_pixels(0.0)
-    for block in range(_BLOCKS):
-        above += load(weights, block) * load(integral, row * _BLOCKS + block)
-        below += load(weights, block) * load(integral, (row + 1) * _BLOCKS + block)
-    return above + (edge - row) * (below - above)
+def _weighted(integral: Singles, filters: Filters, genome: int, index: int) -> Lanes:
+    rows, weights, total = filters.rows[genome, index], filters.row_weights[genome, index], spread_pixels(0.0)
+    span = filters.spans[genome, index]
+    for unwrapped in range(span[0] // PIXEL_WIDTH, span[1] // PIXEL_WIDTH + 1):
+        block = unwrapped % _BLOCKS
+        above = below = spread_pixels(0.0)
+        for edge in range(EDGES):
+            above += weights[edge, 0] * load(integral, rows[edge] * _BLOCKS + block)
+            below += weights[edge, 1] * load(integral, (rows[edge] + 1) * _BLOCKS + block)
+        total += (above + below) * load(filters.column_weights[genome, index], block)
+    return total
 
 
 @kernel
@@ -68,8 +72,6 @@ def perceive(
     filters = Filters(*filter_fields)
     _integrate(planes, integrals[0], integrals[1])
     for index in range(FILTERS):
-        integral, total = integrals[filters.channels[genome, index]], spread_pixels(0.0)
-        for edge in range(EDGES):
-            total += _weighted(integral, filters.edges[genome, index, edge], filters.weights[genome, index, edge])
-        output = lane_sum(total) + filters.offsets[genome, index] + NOISE * chances[index]
+        contrast = lane_sum(_weighted(integrals[filters.channels[genome, index]], filters, genome, index))
+        output = contrast + filters.offsets[genome, index] + NOISE * chances[index]
         outputs[index] = min(output, 1.0) if output >= filters.thresholds[genome, index] else 0.0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Flags, Floats, Singles
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import PIXEL_WIDTH, load, pixel_rows, store
+from evotick_runtime.lanes import PIXEL_WIDTH, load, pixel_rows, prefetch, store
 from evotick_runtime.perception.filters import FILTERS, decode_filters
 from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, ROWS, Image, as_picture
@@ -30,6 +30,7 @@ from evotick_sims.world import world_of
 # A step's random numbers: each filter's noise, then these.
 _SAMPLE, _GRAIN, _CHANCES = range(FILTERS, FILTERS + 3)
 _GRAIN_ROWS = 56
+_CACHE_LINE_BYTES = 64
 
 
 class _Optics(NamedTuple):
@@ -116,10 +117,14 @@ def _photograph(
     column = _nearest(own[X_CM], room.first_x_cm, room.step_x_cm, views.shape[0])
     row = _nearest(own[Y_CM], room.first_y_cm, room.step_y_cm, views.shape[1])
     stored = views[column, row, int(chances[_SAMPLE] * views.shape[2])]
-    _turn(stored, own[HEADING_RAD], optics.grain[int(chances[_GRAIN] * _GRAIN_ROWS) :], planes)
-    if optics.shows_obstacles and world.solids > BOUNDS:
+    has_obstacles = optics.shows_obstacles and world.solids > BOUNDS
+    for line in range(0, stored.size // PIXEL_WIDTH, _CACHE_LINE_BYTES // PIXEL_WIDTH):
+        prefetch(stored, line)
+    if has_obstacles:
         obstacles = world.obstacles[BOUNDS : world.solids]
         look(obstacles, own[X_CM], own[Y_CM], own[AHEAD_X], own[AHEAD_Y], optics.sight)
+    _turn(stored, own[HEADING_RAD], optics.grain[int(chances[_GRAIN] * _GRAIN_ROWS) :], planes)
+    if has_obstacles:
         draw(optics.sight, optics.eye_cm, planes)
 
 
