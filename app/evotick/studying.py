@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def study(
         raise InputError("a cluster has its own workers; leave out one or the other")
     plan, text = read_plan(Path(file), settings, seeds), read_text(Path(file), MAX_FILE_BYTES)
     with cluster_pool(cluster) if cluster else local_pool(workers) as pool, StudyFolder(out) as folder:
-        folder.claim(plan.conditions)
+        plan = replace(plan, conditions=folder.claim(plan.conditions))
         with counter("runs", len(runs_of(plan)), progress) as count_one:
             outcomes = conduct(plan, folder, pool, _examine, bool(cluster), count_one)
         return _publish(plan, outcomes, folder.path, text)

@@ -14,6 +14,7 @@ from evotick_evolution.judging import Record
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.loading import restored_experiment
 from evotick_evolution.progress import Generation, Progress
+from evotick_evolution.searches.tuning import Tuning
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_limited
 from evotick_sims.trials import Trial
@@ -53,6 +54,7 @@ class _State(msgspec.Struct):
     hall: list[tuple[StoredGenome, Any]]
     history: list[Generation]
     fitness_sample: list[float]
+    tuning: tuple[list[float], list[float], list[float], list[list[float]], int] | None = None
 
 
 def packed(checkpoint: Checkpoint) -> bytes:
@@ -75,6 +77,7 @@ def packed(checkpoint: Checkpoint) -> bytes:
         [(experiment.genotype.stored(own), experiment.rival_kind.stored(rival)) for own, rival in now.hall],
         checkpoint.history,
         checkpoint.fitness_sample,
+        now.tuning and tuple(np.asarray(part).tolist() for part in now.tuning),
     )
     content = msgspec.msgpack.encode(state)
     return msgspec.msgpack.encode(_Envelope(VERSION, zlib.crc32(content), content))
@@ -119,4 +122,5 @@ def _progress(state: _State, experiment: Experiment) -> Progress:
         state.record,
         population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
         [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
+        state.tuning and Tuning._make([*map(np.array, state.tuning[:-1]), state.tuning[-1]]),
     )

@@ -12,9 +12,9 @@ from evotick_evolution.judging import race, record_of, with_margin
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
 from evotick_evolution.ranking import Ranking
-from evotick_evolution.scores import best_first
+from evotick_evolution.scores import Scores, best_first
 from evotick_evolution.scoring import score, warm_up_scores
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.base import Task, WarmUp
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
@@ -24,36 +24,39 @@ _REJUDGE_EVERY = 25
 """Generations between checks, in a run that goes on after its success."""
 
 
+def breeding_stream(experiment: Experiment, generation: int, species: int = 0) -> np.random.Generator:
+    return Trial((experiment.seed, Purpose.BREEDING, generation, species)).stream()
+
+
 def bred(experiment: Experiment, ranked: Genomes | None, generation: int, species: int = 0) -> Genomes:
-    stream = Trial((experiment.seed, Purpose.BREEDING, generation, species)).stream()
+    stream = breeding_stream(experiment, generation, species)
     search, genotype = experiment.search, experiment.genotype
     return search.first(genotype, stream) if ranked is None else search.breed(genotype, ranked, stream)
 
 
 class Evolution:
     def __init__(self, experiment: Experiment, task: Task, bench: Bench, species: int = 0) -> None:
-        self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
+        self._experiment, self._bench, self._species = experiment, bench, species
+        self._warm_up = task.warm_up if task.warm_up and task.warm_up.suits(experiment) else None
         self._tactics = experiment.search.tactics()
         self.score = partial(score, experiment, task, bench)
         self._ranking = Ranking(experiment, self.score)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
-        experiment, warm_up = self._experiment, self._task.warm_up
         progress = replace(last, generation=last.generation + 1)
-        genomes = bred(experiment, last.ranked, progress.generation, self._species)
-        if warm_up and warm_up.suits(experiment) and progress.generation <= self._tactics.warm_up_generations:
-            stage, fitness = "warm-up", warm_up_scores(experiment, warm_up, self._bench, genomes)
-            progress = replace(
-                progress,
-                ranked=genomes[best_first(self._ranking.merit(genomes, fitness))],
-                evaluations=last.evaluations + len(genomes),
-            )
+        genomes = bred(self._experiment, last.ranked, progress.generation, self._species)
+        if self._warm_up and progress.generation <= self._tactics.warm_up_generations:
+            stage, (progress, fitness) = "warm-up", self._ranked_by_warm_up(progress, self._warm_up, genomes)
         else:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)
         return progress, self._summary(progress, stage, fitness)
 
+    def _ranked_by_warm_up(self, progress: Progress, warm_up: WarmUp, genomes: Genomes) -> tuple[Progress, Floats]:
+        fitness = warm_up_scores(self._experiment, warm_up, self._bench, genomes)
+        ranked = genomes[best_first(self._ranking.merit(genomes, fitness))]
+        return replace(progress, ranked=ranked, evaluations=progress.evaluations + len(genomes)), fitness
+
     def _try_on_task(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
-        experiment = self._experiment
         scores = self.score(genomes, self._training_trials(progress))
         standing = self._ranking.first_round(genomes, scores, progress.generation)
         if self._tactics.finalists:
@@ -65,12 +68,15 @@ class Evolution:
             evaluations=progress.evaluations + standing.evaluations,
             hard_trials=standing.hard_trials or progress.hard_trials,
         )
-        best, judged = genomes[order[0]], (progress.rejected, progress.champion)
+        return self._consider(progress, genomes[order[0]], best_scores), fitness
+
+    def _consider(self, progress: Progress, best: Genome, scores: Scores) -> Progress:
+        """Judge a genome if these scores promise success."""
+        experiment, judged = self._experiment, (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
         is_due = progress.champion is None or progress.generation % _REJUDGE_EVERY == 0
-        if is_new and is_due and record_of(best_scores, experiment.trial).meets(with_margin(experiment.success)):
-            progress = self._judge(progress, best)
-        return progress, fitness
+        is_promising = record_of(scores, experiment.trial).meets(with_margin(experiment.success))
+        return self._judge(progress, best) if is_new and is_due and is_promising else progress
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from evotick_evolution.dials import Dials
+from evotick_evolution.eyes import FILTER_DIALS, dialled_filters, filter_dials, random_eyes, varied_eyes
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
 from evotick_evolution.kinds.bits import flipped, from_hex, to_hex
 from evotick_runtime.arrays import Floats
-from evotick_runtime.perception.filters import EYE_BITS, FIELD_BITS, FILTERS, bits_of_fields, fields_of
+from evotick_runtime.perception.filters import EYE_BITS
 
 StoredGenome = Stored | dict[str, Stored]
 
 _EYE_FLIP_RATE = 1 / 600
-_FIELD_SIZES = 2 ** np.array(list(FIELD_BITS.values()))
-_NUDGES = np.array([0, 2.5, 4, 2.5, 0, 5])
 _EYE_CHANGES = 0.3
 """The share of the default search's children in which a filter changes, and not the controller."""
 
@@ -33,10 +33,10 @@ class Genotype:
         return genomes[..., -EYE_BITS:].astype(np.uint8) if self.has_eyes else None
 
     def random(self, stream: Generator) -> Genome:
-        return self._with_eyes(self.kind.random(stream), lambda: _random_eyes(stream))
+        return self._with_eyes(self.kind.random(stream), lambda: random_eyes(stream))
 
     def founder(self, stream: Generator) -> Genome:
-        return self._with_eyes(self.kind.founder(stream), lambda: _random_eyes(stream))
+        return self._with_eyes(self.kind.founder(stream), lambda: random_eyes(stream))
 
     def mutate(self, genome: Genome, stream: Generator) -> Genome:
         brain = self.kind.mutate(self.brains(genome), stream)
@@ -45,17 +45,35 @@ class Genotype:
     def vary(self, genome: Genome, stream: Generator) -> Genome:
         if not self.has_eyes:
             return self.kind.vary(genome, stream)
-        brain, eyes = self.brains(genome), genome[-EYE_BITS:]
         if stream.random() < _EYE_CHANGES:
-            return np.concatenate([brain, _varied_eyes(eyes, stream)])
-        return np.concatenate([self.kind.vary(brain, stream), eyes])
+            return self.vary_eyes(genome, stream)
+        return np.concatenate([self.kind.vary(self.brains(genome), stream), genome[-EYE_BITS:]])
+
+    def vary_eyes(self, genome: Genome, stream: Generator) -> Genome:
+        return np.concatenate([self.brains(genome), varied_eyes(genome[-EYE_BITS:], stream)])
+
+    def blank(self, stream: Generator) -> Genome:
+        return self._with_eyes(self.kind.blank(stream), lambda: random_eyes(stream))
+
+    def tunable(self, genome: Genome, stream: Generator) -> Genome:
+        return self._with_eyes(self.kind.tunable(self.brains(genome), stream), lambda: genome[-EYE_BITS:])
+
+    def dials(self, genome: Genome) -> Dials:
+        dials = self.kind.dials(self.brains(genome))
+        return dials.joined(filter_dials(genome[-EYE_BITS:])) if self.has_eyes else dials
+
+    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+        if not self.has_eyes:
+            return self.kind.dialled(genome, values)
+        eyes = [dialled_filters(genome[-EYE_BITS:], row) for row in values[:, -FILTER_DIALS:]]
+        return np.hstack([self.kind.dialled(self.brains(genome), values[:, :-FILTER_DIALS]), eyes])
 
     def adopt(self, genome: Genome, earlier: "Genotype", stream: Generator) -> Genome:
         """Carry a genome over from an earlier stage, or raise ValueError. New eyes are random."""
         if type(earlier.kind) is not type(self.kind):
             raise ValueError("its controller is of another kind")
         brain = self.kind.adopt(earlier.brains(genome), earlier.kind)
-        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else _random_eyes(stream))
+        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else random_eyes(stream))
 
     def from_floats(self, values: Floats) -> Genomes:
         brains = self.kind.from_floats(self.brains(values))
@@ -76,23 +94,3 @@ class Genotype:
 
     def _with_eyes(self, brain: Genome, eyes: Callable[[], Genome]) -> Genome:
         return np.concatenate([brain, eyes()]) if self.has_eyes else brain
-
-
-def _random_eyes(stream: Generator) -> Genome:
-    return stream.integers(0, 2, EYE_BITS, np.uint8)
-
-
-def _varied_eyes(bits: Genome, stream: Generator) -> Genome:
-    """Draw one filter afresh, draw one of its fields afresh, or nudge it."""
-    (fields,) = fields_of(bits[None])
-    own, draw = fields[stream.integers(FILTERS)], stream.random()
-    if draw < 0.25:
-        own[:] = stream.integers(_FIELD_SIZES)
-    elif draw < 0.5:
-        field = stream.integers(len(own))
-        own[field] = stream.integers(_FIELD_SIZES[field])
-    else:
-        nudged = own + np.rint(stream.normal(0, _NUDGES) * (stream.random(len(own)) < 0.6))
-        nudged[1] %= _FIELD_SIZES[1]
-        own[:] = np.clip(nudged, 0, _FIELD_SIZES - 1)
-    return bits_of_fields(fields)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evotick_evolution.judging import Record
 from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_evolution.searches.tuning import Tuning
 from evotick_sims.trials import Trial
 
 _TRIALS_PER_EVALUATION = 6
@@ -22,6 +23,7 @@ class Purpose(IntEnum):
     EVALUATION = 4
     ADOPTION = 5
     FINAL = 6
+    PROBING = 7
 
 
 class Generation(NamedTuple):
@@ -52,6 +54,8 @@ class Progress:
     """A co-evolution's other population, ranked."""
     hall: Sequence[tuple[Genome, Genome]] = ()
     """The best of each population in each generation."""
+    tuning: Tuning | None = None
+    """Of the dials of the first of `ranked`."""
 
 
 def fresh_trials(seed: int, purpose: Purpose, generation: int, count: int) -> list[Trial]:

@@ -66,6 +66,7 @@ class Log:
             (after[:, motion.TOUCHING] > 0) & running,
             running,
             experiment.rival is not None and experiment.rival.role == "predator",
+            experiment.robot.radius_cm,
         )
 
 

@@ -21,6 +21,7 @@ from evotick_evolution.progress import Progress, Purpose, evaluations_in, fresh_
 from evotick_evolution.scoring import score
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
+from evotick_evolution.tuned_evolution import TunedEvolution, is_tuned
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
@@ -68,7 +69,8 @@ def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
     same_rivals = (
         experiment.rival and earlier.experiment.rival and experiment.rival_kind == earlier.experiment.rival_kind
     )
-    return Progress(np.array(adopted), rivals=earlier.progress.rivals if same_rivals else None)
+    tuning = earlier.progress.tuning if experiment.genotype == earlier.experiment.genotype else None
+    return Progress(np.array(adopted), rivals=earlier.progress.rivals if same_rivals else None, tuning=tuning)
 
 
 def carry_on(
@@ -82,10 +84,11 @@ def carry_on(
     experiment = checkpoint.experiment
     if checkpoint.origin.startswith(_WARM_ORIGIN):
         task = replace(task, warm_up=None)
+    evolution = TunedEvolution if is_tuned(experiment) else Evolution
     advance = (
         partial(advance_both, experiment, task, bench)
         if experiment.rival
-        else Evolution(experiment, task, bench).advance
+        else evolution(experiment, task, bench).advance
     )
     saved_s = -math.inf
     try:

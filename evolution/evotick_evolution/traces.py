@@ -1,6 +1,6 @@
 """One genome's trials, step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -40,19 +40,20 @@ def traces_of(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> list
     tables, steps, crashed = (each[0] for each in bench.run(experiment, work, champion.genome[None], trials))
     names = tables.dtype.names or ()
     return [
-        Trace(
-            {"t_s": np.arange(count) * experiment.trial.step_s} | {name: table[name][:count] for name in names},
-            bool(hit),
-        )
+        _trace({name: table[name] for name in names}, count, experiment.trial.step_s, hit)
         for table, count, hit in zip(tables, steps, crashed, strict=True)
     ]
 
 
 def trace_of(run: Performance, step_s: float) -> Trace:
     """The first robot's."""
-    count = int(run.running[:, 0].sum())
-    columns = {name: values[:count, 0] for name, values in run.table().items()}
-    return Trace({"t_s": np.arange(count) * step_s} | columns, bool(run.crashed[0]))
+    columns = {name: values[:, 0] for name, values in run.table().items()}
+    return _trace(columns, int(run.running[:, 0].sum()), step_s, run.crashed[0])
+
+
+def _trace(columns: Mapping[str, Floats], steps: int, step_s: float, crashed: bool) -> Trace:
+    taken = {name: values[:steps] for name, values in columns.items()}
+    return Trace({"t_s": np.arange(steps) * step_s} | taken, bool(crashed))
 
 
 def sample_traces(champion: Champion, bench: Bench) -> list[Trace]:

@@ -55,6 +55,8 @@ class Trajectory:
     running: Flags
     """Whether the trial was still going at the start of the step."""
     is_prey: bool = False
+    radius_cm: float = 0.0
+    """The robot's."""
 
     @property
     def crashed(self) -> Flags:

@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from msgspec import Meta, Struct
 
 MAX_SIDE_CM = 10_000
@@ -107,15 +108,17 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def contains(self, point: Point) -> bool:
         return 0 <= point[0] <= self.width_cm and 0 <= point[1] <= self.height_cm
 
-    def is_buried(self, patch: Patch) -> bool:
-        """Whether its centre is inside a wall or a cylinder."""
-        centre = complex(*patch.centre_cm)
+    def gaps_cm(self, places: Any) -> Any:
+        """From places, given as `x + y * 1j`, to the nearest solid surface; negative inside a wall or a cylinder."""
+        gaps_cm = np.full(np.shape(places), np.inf)
         for capsule in self.capsules():
             start, along = complex(*capsule[:2]), complex(*capsule[2:4]) - complex(*capsule[:2])
-            share = min(max(((centre - start) / along).real, 0), 1) if along else 0
-            if abs(centre - start - share * along) < capsule.radius_cm:
-                return True
-        return False
+            share = np.clip(((places - start) / along).real, 0, 1) if along else 0
+            gaps_cm = np.minimum(gaps_cm, np.abs(places - start - share * along) - capsule.radius_cm)
+        return gaps_cm
+
+    def is_buried(self, patch: Patch) -> bool:
+        return bool(self.gaps_cm(complex(*patch.centre_cm)) < -1e-9)
 
     def patches(self) -> dict[str, Patch]:
         named = {"target": self.target, "lamp": self.lamp, "switch": self.switch}

@@ -40,9 +40,9 @@ class Trial(NamedTuple):
 
 def noise(trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> Iterator[Floats]:
     """Yield each step's noise, shape (trials, width): normal with this deviation, or uniform up to it."""
-    block = np.zeros((max(_BLOCK_VALUES // width, 1), len(trials), width))
+    drawn = np.zeros((len(trials), max(_BLOCK_VALUES // width, 1), width))
     streams = [trial.stream(use) for trial in trials] if size else []
     while True:
-        for index, stream in enumerate(streams):
-            block[:, index] = size * (stream.random if uniform else stream.standard_normal)((len(block), width))
-        yield from block
+        for stream, own in zip(streams, drawn, strict=False):
+            (stream.random if uniform else stream.standard_normal)(out=own)
+        yield from np.ascontiguousarray((size * drawn).swapaxes(0, 1))

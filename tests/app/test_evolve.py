@@ -71,7 +71,7 @@ def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search,
         evolve(tmp_path / "pieces", generations=generations, **options)
     assert files(tmp_path / "whole") == files(tmp_path / "pieces")
     assert [row["generation"] for row in rows(tmp_path / "pieces/generations.csv")] == list("123456")
-    assert len(load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress.ranked) == 8
+    assert len(load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress.ranked) == 8 + (task == "homing")
 
 
 def test_without_noise_the_best_never_falls(tmp_path):
@@ -173,7 +173,8 @@ def test_a_stage_starts_from_the_one_before(tmp_path, kind):
         with pytest.raises(evotick.InputError, match="cannot start from that run"):
             evolve(tmp_path / "homing", "homing", controller=kind, start_from=tmp_path / "avoid")
         return
-    evolve(tmp_path / "homing", "homing", controller=kind, generations=1, start_from=tmp_path / "avoid")
+    settings = QUICK_DEFAULT | {"search.tuning": False}
+    evolve(tmp_path / "homing", "homing", settings, controller=kind, generations=1, start_from=tmp_path / "avoid")
     before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("avoid", "homing"))
     best = before.progress.ranked[0]
     assert any(
@@ -260,4 +261,7 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     evolve(tmp_path / "maze", "maze", settings, generations=1, start_from=tmp_path / "homing")
     homing = rows(tmp_path / "homing/generations.csv")
     assert [homing[-1]["stage"], rows(tmp_path / "maze/generations.csv")[0]["stage"]] == ["warm-up", "task"]
-    assert float(homing[-1]["best"]) > float(homing[0]["best"]) + 0.1
+    filters, tuning = (np.array([float(row["mean"]) for row in part]) for part in (homing[:24], homing[24:]))
+    assert (filters[-1] > filters[0] + 0.02, tuning[-1] > tuning[0] + 0.02) == (True, True)
+    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").progress for name in ("homing", "maze"))
+    assert np.array_equal(after.tuning.rests, before.tuning.rests, equal_nan=True)

@@ -1,6 +1,7 @@
 """A configuration as nets and transistors, with a router that lays new wires through free nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -59,6 +60,15 @@ class Board:
             pin_nets[len(self._wiring.input_pins) :],
         )
         self.inner = sorted(set(self.net[self.circuit.terminals[:, 1:]].ravel().tolist()) - {*pin_nets, GND, VDD})
+
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        bits, net, circuit = self.bits.copy(), self.net.copy(), self.circuit
+        try:
+            yield
+        except NoRoom:
+            self.bits[:], self.net, self.circuit = bits, net, circuit
+            raise
 
     def add(self, polarity: int, nets: Sequence[int], stream: np.random.Generator) -> tuple[int, list[int]]:
         """Place a transistor near its gate's, source's and drain's nets. Return its cell and those nets."""

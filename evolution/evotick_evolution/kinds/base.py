@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
+from evotick_evolution.dials import Dials
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController
@@ -45,6 +46,25 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
         """A copy, mutated in the best way that we know."""
         return self.mutate(genome, stream)
+
+    def is_tunable(self) -> bool:
+        """Whether it has the four methods below."""
+        return False
+
+    def blank(self, stream: np.random.Generator) -> Genome:
+        """What `tunable` is given when there is no earlier run."""
+        return self.founder(stream)
+
+    def tunable(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        """A genome that keeps what it can of this one, and has a dial for every input and output."""
+        return genome
+
+    def dials(self, genome: Genome) -> Dials:
+        raise NotImplementedError
+
+    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+        """A copy for each row of values."""
+        raise NotImplementedError
 
     def adopt(self, genome: Genome, earlier: "Kind") -> Genome:
         """Carry a genome over from other settings of this kind, or raise ValueError."""

@@ -7,8 +7,11 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
+from evotick_evolution.circuits.sizes import set_strengths, size_dials, wired_cells
+from evotick_evolution.dials import Dials
 from evotick_evolution.kinds.arrays import Array
 from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_runtime.controllers.batch import Alternatives, BatchController
 from evotick_sims.chip.genome import CELL_BITS, CELL_COUNT, LENGTH_CODES, decode, set_length, set_width
@@ -52,6 +55,28 @@ class Fpta(Array, frozen=True, tag="fpta"):
 
         child = edited(genome, self.wiring(), self.cell_count(), stream)
         return self.mutate(genome, stream) if child is None else child
+
+    def is_tunable(self) -> bool:
+        from evotick_evolution.circuits.layer import has_room
+
+        return self.width_um is None and self.length_um is None and has_room(self.wiring(), self.cell_count())
+
+    def blank(self, stream: np.random.Generator) -> Genome:
+        return np.zeros(CONFIG_BITS, np.uint8)
+
+    def tunable(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        from evotick_evolution.circuits.layer import layered
+
+        return layered(genome, self.wiring(), self.cell_count(), stream)
+
+    def dials(self, genome: Genome) -> Dials:
+        return size_dials(genome)
+
+    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+        copies, cells = np.tile(genome, (len(values), 1)), wired_cells(genome)
+        for copy, strengths in zip(copies, values, strict=True):
+            set_strengths(copy, cells, strengths)
+        return copies
 
     def placed(self, genome: Genome, lower: bool = False) -> tuple[Genome, Wiring]:
         """The bits that are programmed, and the pins that go with them."""

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta, structs
 
+from evotick_evolution.dials import Dials
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
@@ -20,6 +21,7 @@ Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=10_000)], ...], Meta(max_l
 
 _WEIGHT_RANGE = (-5.0, 5.0)
 _TIME_CONSTANT_RANGE_S = (0.3, 10.0)
+_DIAL_LEVELS, _MOST_DIALS, _TURN_SHARE = 1001, 500, 0.7
 _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 
 
@@ -59,6 +61,17 @@ class Network(Kind, frozen=True):
         chosen[stream.integers(len(genome))] = True
         size = self.gene_scale * np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
         return np.clip(genome + stream.normal(0, size, len(genome)) * chosen, *self.bounds())
+
+    def is_tunable(self) -> bool:
+        return self.gene_count() <= _MOST_DIALS
+
+    def dials(self, genome: Genome) -> Dials:
+        levels = [np.linspace(low, high, _DIAL_LEVELS) for low, high in self.bounds().T]
+        turns = np.full(len(genome), _TURN_SHARE * self.gene_scale)
+        return Dials(genome, levels, turns, np.zeros(len(genome)), genome)
+
+    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+        return values
 
     def from_floats(self, values: Floats) -> Genomes:
         return np.clip(values, *self.bounds())

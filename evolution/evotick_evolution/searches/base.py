@@ -29,6 +29,8 @@ class Tactics(NamedTuple):
     final_rounds: int = 0
     by_mean: bool = False
     """Rank by the mean of the trials, however the task weighs them. A new skill often works only in some."""
+    tuning: bool = False
+    """Turn one genome's dials, where the controller has some, in place of breeding."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

@@ -1,4 +1,4 @@
-"""The default search: an elitist evolution strategy."""
+"""The default search: an elitist evolution strategy, or the tuning of one genome."""
 
 from typing import Annotated
 
@@ -26,6 +26,7 @@ class Strategy(Search, frozen=True, tag="default"):
     finalists: Count = 0
     final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
+    tuning: bool = False
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -52,4 +53,5 @@ class Strategy(Search, frozen=True, tag="default"):
             self.final_sets,
             self.final_rounds,
             self.by_mean,
+            self.tuning,
         )

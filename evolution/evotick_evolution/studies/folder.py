@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +11,8 @@ import msgspec
 
 from evotick_evolution.champion import FILE_NAME
 from evotick_evolution.checkpoint import MAX_FILE_BYTES
+from evotick_evolution.loading import restored_experiment
+from evotick_evolution.resuming import resumed
 from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder
 from evotick_evolution.studies.jobs import Finished, Slice
 from evotick_evolution.studies.plan import Condition, Test
@@ -45,17 +48,21 @@ class StudyFolder(LockedFolder):
     def __init__(self, path: str | Path) -> None:
         super().__init__(path, "study.json")
 
-    def claim(self, conditions: Sequence[Condition]) -> None:
-        file = self.path / "study.json"
+    def claim(self, conditions: Sequence[Condition]) -> list[Condition]:
+        """Return them as they go on."""
+        file, claimed = self.path / "study.json", []
         index = _read(file, _Index) if file.exists() else _Index(VERSION, {})
         for condition in conditions:
-            tables = msgspec.json.decode(msgspec.json.encode([stage.table() for stage in condition.stages]))
-            if index.conditions.setdefault(condition.name, tables) != tables:
+            tables = index.conditions.setdefault(condition.name, [stage.table() for stage in condition.stages])
+            stored = [restored_experiment(table, file) for table in tables]
+            if len(stored) != len(condition.stages) or stored != list(map(resumed, stored, condition.stages)):
                 raise InputError(
                     f"{self.path} holds a condition {condition.name!r} with other settings; "
                     "rename the condition, or choose a new folder"
                 )
+            claimed.append(replace(condition, stages=stored))
         write_atomically(file, msgspec.json.encode(index))
+        return claimed
 
     def folder_of(self, run: Run) -> Path:
         name = run.condition.name

@@ -14,7 +14,6 @@ from evotick_runtime.files import read_text, visible_entries
 MAX_SHOTS, MAX_TABLE_BYTES = 50_000, 8 * 2**20
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 HEADINGS_DEG = {"e": 0.0, "n": 90.0, "w": 180.0, "s": 270.0}
-SUSSEX_TABLE = "database_entries.csv"
 
 _NAME = re.compile(r"(-?\d+(?:\.\d+)?)_(-?\d+(?:\.\d+)?)(?:_([nsew]))?", re.IGNORECASE | re.ASCII)
 _OWN_COLUMNS = ("file", "x_cm", "y_cm", "heading_deg")

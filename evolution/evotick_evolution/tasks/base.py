@@ -25,6 +25,8 @@ class WarmUp:
     respond: Work
     score: Callable[[Experiment, Floats], Floats]
     """Takes the answers, with genomes and lanes as their first axes, and scores each genome."""
+    filters: Callable[[Experiment, Floats], Floats] | None = None
+    """The same, for what a genome's visual filters tell apart, whatever its controller makes of them."""
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,36 @@
-"""The visual tasks' warm-up: set a robot down at many places, and see how its wheels would start."""
+"""The visual tasks' warm-up: what a robot that is set down at many places should do at each."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from evotick_evolution.benches import Columns
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.probing import GLANCES, LANES, glance
 from evotick_evolution.tasks.base import WarmUp
+from evotick_evolution.tasks.routes import routes_in
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.arena import Arena
 from evotick_sims.trials import Trial
 
-_GLANCE_S = 2.0
-"""Long enough for a network to forget the place before."""
 _AHEAD_RAD, _ASIDE_RAD = 0.7, 1.4
 _STEERING_A_RAD, _SEARCHING_TURN = 0.45, 0.35
 _TURN_WEIGHT, _WALL_WEIGHT, _STALL_WEIGHT, _FILTER_WEIGHT = 3.5, 4.0, 4.0, 0.5
-_RIDGE = 0.004
-_LANES, _GLANCES = 8, 60
-"""As many steps in all as one of homing's evaluations has."""
-
-
-@lru_cache(maxsize=2)
-def _poses(arena: Arena, radius_cm: float, seed: int) -> Floats:
-    """Shape (glances, 3, lanes). Many are near the target, and many nearly face it."""
-    assert arena.target
-    stream, count = np.random.default_rng(seed), _LANES * _GLANCES
-    size_cm, target = (
-        np.array([[arena.width_cm], [arena.height_cm]]),
-        np.array(arena.target.centre_cm)[:, None],
-    )
-    places = stream.uniform(radius_cm, size_cm - radius_cm, (2, count))
-    places = target + (places - target) * np.minimum(stream.uniform(0.05, 1.8, count), 1)
-    places = np.clip(places, radius_cm + stream.uniform(0, 4, count), size_cm - radius_cm - stream.uniform(0, 4, count))
-    aside_rad = stream.uniform(-1, 1, count) * np.where(stream.random(count) < 0.45, _AHEAD_RAD, math.pi)
-    headings_rad = np.arctan2(*(target - places)[::-1]) + aside_rad
-    return np.vstack([places, headings_rad]).reshape(3, _GLANCES, _LANES).swapaxes(0, 1)
-
-
-def _respond(
-    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-) -> Columns:
-    from evotick_evolution.staging import stage_of
-    from evotick_runtime.controllers.pooling import Pooling
-    from evotick_sims.fleet import Fleet
-
-    stage = stage_of(experiment)
-    stage = replace(stage, arena=structs.replace(stage.arena, walls=(), cylinders=()))
-    fleet = Fleet(stage, trials, len(genomes), experiment.genotype.eyes(genomes))
-    pooling, commands = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active)), []
-    lanes = [trial.key[-1] for trial in trials] * len(genomes)
-    for poses in _poses(stage.arena, stage.robot.radius_cm, experiment.seed):
-        fleet.place(poses[:, lanes])
-        inputs = pooling(fleet.sense())
-        commands.append(np.vstack([controllers.act(inputs, _GLANCE_S, fleet.active), inputs]))
-    return [np.transpose(commands, (2, 0, 1))]
+_RIDGE = 0.015
+_STEP_CM, _LOOKOUT_CM = 0.25, 12.0
 
 
 class _Situations(NamedTuple):
-    """Each has shape (lanes, glances)."""
+    """Each has shape (lanes, glances), after a first axis of three for the poses."""
 
+    poses: Floats
     bearing_rad: Floats
+    """Of the way to the target."""
     is_ahead: Flags
     is_there: Flags
     beyond_cm: Floats
@@ -77,44 +40,77 @@ class _Situations(NamedTuple):
 
 
 def _situations(experiment: Experiment) -> _Situations:
-    arena, radius_cm = experiment.arena, experiment.robot.radius_cm
-    assert arena and arena.target
-    x_cm, y_cm, heading_rad = _poses(arena, radius_cm, experiment.seed).transpose(1, 2, 0)
-    to_target = (complex(*arena.target.centre_cm) - x_cm - 1j * y_cm) * np.exp(-1j * heading_rad)
-    bearing_rad, distance_cm = np.angle(to_target), np.abs(to_target)
-    cos, sin = np.cos(heading_rad), np.sin(heading_rad)
-    free_cm = np.minimum(
-        (np.where(cos > 0, arena.width_cm - x_cm, x_cm) - radius_cm) / np.abs(cos),
-        (np.where(sin > 0, arena.height_cm - y_cm, y_cm) - radius_cm) / np.abs(sin),
+    assert experiment.arena
+    return _drawn(experiment.arena, experiment.robot.radius_cm, experiment.seed)
+
+
+@lru_cache(maxsize=2)
+def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
+    """Many are near the target or a wall, and many nearly face the right way."""
+    assert arena.target
+    stream, shape, routes = np.random.default_rng(seed), (LANES, GLANCES), routes_in(arena, radius_cm)
+    cells = np.argwhere(routes.is_free)
+    weights = (1 + (0.05 + routes.length_cm[*cells.T] / 25) ** -1.3) * (1 + 0.5 * (routes.room_cm[*cells.T] < 5))
+    corners = stream.choice(cells, shape, p=weights / weights.sum())
+    places = (corners + stream.random(corners.shape)) @ [1, 1j] * routes.cell_cm
+    to_target = complex(*arena.target.centre_cm) - places
+    distance_cm, is_near = np.abs(to_target), np.abs(to_target) < 1.5 * arena.target.radius_cm
+    bearing_rad = stream.uniform(-1, 1, shape) * np.where(stream.random(shape) < 0.45, _AHEAD_RAD, math.pi)
+    way_rad = np.where(is_near, np.angle(to_target), routes.at(routes.direction_rad, places.real, places.imag))
+    heading_rad, ahead_cm = way_rad - bearing_rad, np.arange(0, _LOOKOUT_CM, _STEP_CM)[:, None, None]
+    is_free = arena.gaps_cm(places + ahead_cm * np.exp(1j * heading_rad)) > radius_cm - _STEP_CM
+    return _Situations(
+        np.stack([places.real, places.imag, heading_rad]),
+        bearing_rad,
+        np.abs(bearing_rad) < _AHEAD_RAD,
+        distance_cm < arena.target.radius_cm,
+        distance_cm - (arena.target.radius_cm + radius_cm) / 2,
+        np.clip((_STEP_CM * is_free.cumprod(axis=0).sum(axis=0) - 2) / 8, -0.1, 1),
     )
-    beyond_cm = distance_cm - (arena.target.radius_cm + radius_cm) / 2
-    is_ahead, is_there = np.abs(bearing_rad) < _AHEAD_RAD, distance_cm < arena.target.radius_cm
-    return _Situations(bearing_rad, is_ahead, is_there, beyond_cm, np.clip((free_cm - 2) / 8, -0.1, 1))
+
+
+def _respond(
+    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+) -> Columns:
+    return glance(_situations(experiment).poses, experiment, controllers, genomes, trials)
+
+
+def _approach(at: _Situations) -> Floats:
+    return np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
+
+
+def _turns(at: _Situations, way: int) -> Floats:
+    """`way` is 1 for a robot that searches anticlockwise, and -1 for the other kind."""
+    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, way * _SEARCHING_TURN) * ~at.is_there
 
 
 def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
     """Head for a target that is ahead, turn either way until it is, slow at walls, and stop only at it."""
-    at, commands, inputs = _situations(experiment), answers[..., :2], answers[..., 2:]
+    at, commands = _situations(experiment), answers[..., :2]
     forward, leftward = commands.mean(axis=3), (commands[..., 1] - commands[..., 0]) / 2
-    approach = np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
-    wanted = np.where(at.is_ahead, approach, np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
+    wanted = np.where(at.is_ahead, _approach(at), np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
     driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
     driving += _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
     driving = np.where(at.is_there, np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), driving)
-    speeds, losses = np.where(at.is_ahead, approach, np.minimum(at.fastest, 0.1)) * ~at.is_there, []
+    losses = []
     for way in (1, -1):
-        turns = np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, way * _SEARCHING_TURN) * ~at.is_there
         # With the target a little to the other side, either turn will do.
         searching = (way * at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
-        turning = np.square(leftward - turns) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
-        unexplained = _unexplained(inputs, np.stack([speeds, turns * _TURN_WEIGHT**0.5], axis=-1))
+        turning = np.square(leftward - _turns(at, way)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
+        unexplained = _unexplained(at, way, answers)
         losses.append((driving + _TURN_WEIGHT * turning).mean(axis=(1, 2)) + _FILTER_WEIGHT * unexplained)
     return np.asarray(-np.min(losses, axis=0))
 
 
-def _unexplained(inputs: Floats, wishes: Floats) -> Floats:
+def _filters(experiment: Experiment, answers: Floats) -> Floats:
+    return -np.minimum(*(_unexplained(_situations(experiment), way, answers) for way in (1, -1)))
+
+
+def _unexplained(at: _Situations, way: int, answers: Floats) -> Floats:
     """What no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
-    inputs, wishes = inputs.reshape(len(inputs), -1, inputs.shape[-1]), wishes.reshape(-1, wishes.shape[-1])
+    speeds = np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there
+    wishes = np.column_stack([speeds.ravel(), _turns(at, way).ravel() * _TURN_WEIGHT**0.5])
+    inputs = answers[..., 2:].reshape(len(answers), len(wishes), -1)
     inputs, wishes = inputs - inputs.mean(axis=1, keepdims=True), wishes - wishes.mean(axis=0)
     likeness = inputs.mT @ wishes / len(wishes)
     # The ridge favours strong signals, which a circuit of little gain can use.
@@ -122,4 +118,4 @@ def _unexplained(inputs: Floats, wishes: Floats) -> Floats:
     return np.asarray(wishes.var(axis=0).sum() - (weights * likeness).sum(axis=(1, 2)))
 
 
-GLANCES = WarmUp(lambda experiment: experiment.camera is not None, _LANES, _respond, _reflexes)
+WARM_UP = WarmUp(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)

@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.glances import GLANCES
+from evotick_evolution.tasks.glances import WARM_UP
+from evotick_evolution.tasks.routes import routes_in
 from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 
 _KEPT_AFTER_A_CRASH = 0.3
+_FIRM_COMMAND = 0.7
+_DAWDLING, _STRIDE_CM, _RECENT_S = 0.3, 20.0, 3.6
 
 
 def rewards(run: Trajectory) -> Floats:
@@ -31,11 +34,21 @@ def reached(run: Trajectory) -> Floats:
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
     """Eq. 4 is ruled by trials that start near the target, and gives little for the last centimetres."""
-    distance_cm, target = run.distance_cm("target")
+    (distance_cm, target), routes = run.distance_cm("target"), routes_in(run.arena, run.radius_cm)
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
-    nearness = 1 - beyond_cm / 100 + 0.5 / (1 + beyond_cm / 8)
+    way_left = routes.at(routes.length_cm, run.x_cm, run.y_cm) / routes.longest_cm
+    nearness = 1 - way_left + 0.5 / (1 + beyond_cm / 8)
     points = np.where(run.running, nearness + 1.5 * (beyond_cm == 0), _KEPT_AFTER_A_CRASH * nearness)
-    return np.asarray(step_sum(points) / len(points) + 0.25 * (np.clip(scores, -0.5, 2) + reached(run)))
+    points -= _idleness(run) * (beyond_cm > 0)
+    return np.asarray(step_sum(points) / len(points) + 0.25 * np.clip(scores, -0.5, 2) + 0.75 * reached(run))
+
+
+def _idleness(run: Trajectory) -> Floats:
+    """Within the deadband a better command moves nothing, so weak commands count as well as getting nowhere."""
+    weakness = np.maximum(1 - np.abs(run.commands).max(axis=1) / _FIRM_COMMAND, 0)
+    places = run.x_cm + 1j * run.y_cm
+    earlier = places[np.maximum(np.arange(len(places)) - round(_RECENT_S / run.step_s), 0)]
+    return np.asarray(weakness**2 * run.running + _DAWDLING * np.maximum(1 - np.abs(places - earlier) / _STRIDE_CM, 0))
 
 
 HOMING = Task(
@@ -43,7 +56,7 @@ HOMING = Task(
     fitness,
     reached,
     _shaped,
-    GLANCES,
+    WARM_UP,
     patches=["target"],
     rewards=rewards,
 )

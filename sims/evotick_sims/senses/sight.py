@@ -5,7 +5,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evotick_runtime.arrays import Floats, Singles
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import PIXEL_WIDTH, Lanes, lane_bits, larger, load, pixel_rows, store, where
+from evotick_runtime.lanes import PIXEL_WIDTH, lane_bits, larger, load, pixel_rows, store, where
 from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, RED, SIN, in_frame_of, ray_cm, turned_back
 
 # The rows of a view. Red, green, blue and height are in the order of the obstacle table. The fences hold, for
@@ -13,8 +13,10 @@ from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, RED, SIN, in_f
 _COS, _SIN, _FENCE_X, _FENCE_Y, HIT_CM, COLOUR = range(6)
 TOP_CM, _VIEW_ROWS = COLOUR + 3, COLOUR + 4
 NOTHING_CM = NO_HIT_CM / 2
-_GROUP = 4
+_GROUP, _OBSTACLES_A_WORD = 4, 15
 _COVERS_CM = 2e-3
+
+_Pose = tuple[float, float, float, float]
 
 
 def new_view(columns: int, field_rad: float) -> Singles:
@@ -32,7 +34,27 @@ def new_view(columns: int, field_rad: float) -> Singles:
 
 
 @inlined
-def _keep_nearer(view: Singles, block: int, hit_cm: Lanes, obstacle: Floats) -> None:
+def _frame(obstacle: Floats, pose: _Pose) -> _Pose:
+    """A pose as the obstacle has it: along, beside, and the cosine and sine that turn rays into its frame."""
+    return in_frame_of(obstacle, pose[0], pose[1]) + turned_back(obstacle[COS], obstacle[SIN], pose[2], pose[3])
+
+
+@inlined
+def _blocks_showing(obstacle: Floats, pose: _Pose, view: Singles, group: int) -> int:
+    """A bit for each block of a group, which is clear if the whole obstacle is outside one of its fences."""
+    along_cm, beside_cm, cos, sin = _frame(obstacle, pose)
+    ahead_cm, left_cm = turned_back(-along_cm, -beside_cm, cos, -sin)
+    x, y = load(view[_FENCE_X], group), load(view[_FENCE_Y], group)
+    inside_cm = x * ahead_cm + y * left_cm + obstacle[LENGTH] * larger(x * cos + y * sin, 0.0)
+    fences: int = lane_bits(inside_cm > -obstacle[RADIUS] - _COVERS_CM)
+    return fences & fences >> _GROUP & fences >> 2 * _GROUP & 0xF
+
+
+@inlined
+def _keep_nearer(obstacle: Floats, pose: _Pose, view: Singles, block: int) -> None:
+    along_cm, beside_cm, frame_cos, frame_sin = _frame(obstacle, pose)
+    cos, sin = turned_back(load(view[_COS], block), load(view[_SIN], block), frame_cos, frame_sin)
+    hit_cm = ray_cm(obstacle[LENGTH], obstacle[RADIUS], along_cm, beside_cm, cos, sin, NO_HIT_CM)
     nearer = hit_cm < load(view[HIT_CM], block) + _COVERS_CM
     store(view[HIT_CM], block, where(nearer, hit_cm, load(view[HIT_CM], block)))
     for part in range(_VIEW_ROWS - COLOUR):
@@ -42,22 +64,15 @@ def _keep_nearer(view: Singles, block: int, hit_cm: Lanes, obstacle: Floats) -> 
 @kernel
 def look(obstacles: Floats, x_cm: float, y_cm: float, ahead_x: float, ahead_y: float, view: Singles) -> None:
     """Write each column's distance, colour and height. Of two obstacles in one place, the later is seen."""
+    pose = x_cm, y_cm, ahead_x, ahead_y
     for block in range(view.shape[1] // PIXEL_WIDTH):
         store(view[HIT_CM], block, NOTHING_CM)
-    for index in range(len(obstacles)):
-        obstacle = obstacles[index]
-        length_cm, radius_cm = obstacle[LENGTH], obstacle[RADIUS]
-        along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
-        frame_cos, frame_sin = turned_back(obstacle[COS], obstacle[SIN], ahead_x, ahead_y)
-        ahead_cm, left_cm = turned_back(-along_cm, -beside_cm, frame_cos, -frame_sin)
-        for group in range(view.shape[1] // (_GROUP * PIXEL_WIDTH)):
-            # Skip each block that has the whole obstacle outside one of its fences.
-            x, y = load(view[_FENCE_X], group), load(view[_FENCE_Y], group)
-            inside_cm = x * ahead_cm + y * left_cm + length_cm * larger(x * frame_cos + y * frame_sin, 0.0)
-            blocks = lane_bits(inside_cm > -radius_cm - _COVERS_CM)
-            blocks &= blocks >> _GROUP & blocks >> 2 * _GROUP & 0xF
-            while blocks:
-                block, blocks = group * _GROUP + trailing_zeros(blocks), blocks & (blocks - 1)
-                cos, sin = turned_back(load(view[_COS], block), load(view[_SIN], block), frame_cos, frame_sin)
-                hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, NO_HIT_CM)
-                _keep_nearer(view, block, hit_cm, obstacle)
+    for group in range(view.shape[1] // (_GROUP * PIXEL_WIDTH)):
+        # Several obstacles' bits share a word, so that the processor mispredicts one loop and not one for each.
+        for first in range(0, len(obstacles), _OBSTACLES_A_WORD):
+            word = 0
+            for index in range(min(len(obstacles) - first, _OBSTACLES_A_WORD)):
+                word |= _blocks_showing(obstacles[first + index], pose, view, group) << _GROUP * index
+            while word:
+                bit, word = trailing_zeros(word), word & (word - 1)
+                _keep_nearer(obstacles[first + bit // _GROUP], pose, view, group * _GROUP + bit % _GROUP)

@@ -1,0 +1,60 @@
+"""The part of a genome that can be turned by degrees: weights, transistor sizes and filter positions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evotick_runtime.arrays import Floats
+
+
+class Dials(NamedTuple):
+    """Each field has an entry for each dial."""
+
+    values: Floats
+    levels: Sequence[Floats]
+    """The values that it can take, rising."""
+    least_turns: Floats
+    turn_shares: Floats
+    """A useful turn is the least one, and this share of the value."""
+    rests: Floats
+    """Where it returns to while nothing depends on it; NaN if it stays where it is."""
+
+    def joined(self, other: "Dials") -> "Dials":
+        return Dials._make(
+            [*own, *theirs] if isinstance(own, list) else np.concatenate([own, theirs])
+            for own, theirs in zip(self, other, strict=True)
+        )
+
+    def turns(self, values: Floats) -> Floats:
+        return self.least_turns + self.turn_shares * np.abs(values)
+
+    def clipped(self, values: Floats) -> Floats:
+        return np.asarray(np.clip(values, *np.transpose([(each[0], each[-1]) for each in self.levels])))
+
+    def nudged(self, values: Floats, steps: Floats) -> Floats:
+        """For each dial, the level nearest to a step away, other than the one that it is at."""
+        others = (levels[np.abs(levels - value) > 1e-9] for levels, value in zip(self.levels, values, strict=True))
+        return np.array([each[np.abs(each - aim).argmin()] for each, aim in zip(others, values + steps, strict=True)])
+
+
+class Rounding:
+    """Rounds one dial at a time, and turns the rest to make up for it (Babai's nearest plane).
+
+    `stiffness` says how much each pair of errors matters. The coarsest dials go first.
+    """
+
+    def __init__(self, dials: Dials, stiffness: Floats) -> None:
+        gaps = np.array([np.diff(levels).min() for levels in dials.levels])
+        nearest = dials.nudged(dials.values, gaps / 2)
+        self._order = np.argsort(-np.diag(stiffness) * np.square(nearest - dials.values), kind="stable")
+        factor = np.linalg.cholesky(np.linalg.inv(stiffness)[np.ix_(self._order, self._order)])
+        self._knock_ons, self._levels = (factor / np.diag(factor)).T, [dials.levels[dial] for dial in self._order]
+
+    def __call__(self, rows: Floats) -> Floats:
+        rows = rows[:, self._order]
+        for place, levels in enumerate(self._levels):
+            level = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, rows[:, place])]
+            rows += np.outer(level - rows[:, place], self._knock_ons[place])
+            rows[:, place] = level
+        return rows[:, np.argsort(self._order)]

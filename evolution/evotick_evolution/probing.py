@@ -1,0 +1,41 @@
+"""Set robots down at given poses, and see how their wheels would start."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from evotick_evolution.benches import Columns
+from evotick_evolution.experiment import Experiment
+from evotick_evolution.kinds.base import Genomes
+from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_sims.trials import Trial
+
+LANES, GLANCES = 8, 60
+"""As many steps in all as one of homing's evaluations has."""
+_GLANCE_S = 2.0
+"""Long enough for a network to forget the place before."""
+
+
+def glance(
+    poses: Floats, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+) -> Columns:
+    """`poses` has shape (3, lanes, glances), and the last number of a trial's key is its lane.
+
+    Return the commands and then the inputs, at each glance.
+    """
+    from evotick_evolution.staging import stage_of
+    from evotick_runtime.controllers.pooling import Pooling
+    from evotick_sims.fleet import Fleet
+
+    stage = stage_of(experiment)
+    stage = replace(stage, arena=structs.replace(stage.arena, cylinder_shift_cm=0))
+    fleet = Fleet(stage, trials, len(genomes), experiment.genotype.eyes(genomes))
+    pooling, answers = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active)), []
+    for pose in poses[:, [trial.key[-1] for trial in trials] * len(genomes)].transpose(2, 0, 1):
+        fleet.place(pose)
+        inputs = pooling(fleet.sense())
+        answers.append(np.vstack([controllers.act(inputs, _GLANCE_S, fleet.active), inputs]))
+    return [np.transpose(answers, (2, 0, 1))]
