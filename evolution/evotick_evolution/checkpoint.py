@@ -55,6 +55,7 @@ class _State(msgspec.Struct):
     history: list[Generation]
     fitness_sample: list[float]
     tuning: tuple[list[float], list[float], list[float], list[list[float]], int] | None = None
+    abandoned: list[tuple[int, StoredGenome]] = []
 
 
 def packed(checkpoint: Checkpoint) -> bytes:
@@ -78,6 +79,7 @@ def packed(checkpoint: Checkpoint) -> bytes:
         checkpoint.history,
         checkpoint.fitness_sample,
         now.tuning and tuple(np.asarray(part).tolist() for part in now.tuning),
+        [(generation, experiment.genotype.stored(genome)) for generation, genome in now.abandoned],
     )
     content = msgspec.msgpack.encode(state)
     return msgspec.msgpack.encode(_Envelope(VERSION, zlib.crc32(content), content))
@@ -123,4 +125,5 @@ def _progress(state: _State, experiment: Experiment) -> Progress:
         population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
         [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
         state.tuning and Tuning._make([*map(np.array, state.tuning[:-1]), state.tuning[-1]]),
+        [(generation, experiment.genotype.restored(genome)) for generation, genome in state.abandoned],
     )

@@ -29,8 +29,16 @@ class Dials(NamedTuple):
     def turns(self, values: Floats) -> Floats:
         return self.least_turns + self.turn_shares * np.abs(values)
 
-    def clipped(self, values: Floats) -> Floats:
-        return np.asarray(np.clip(values, *np.transpose([(each[0], each[-1]) for each in self.levels])))
+    def within_limits(self, rows: Floats, spread: Floats) -> Floats:
+        """Hold each dial that is past a limit there, and turn the others to make up for it, as `spread` allows."""
+        low, high = np.transpose([(each[0], each[-1]) for each in self.levels])
+        rows = rows.copy()
+        for row in rows:
+            held = np.zeros(len(row), np.bool_)
+            while (beyond := ((row < low) | (row > high)) & ~held).any():
+                held |= beyond
+                row -= spread[:, held] @ np.linalg.solve(spread[held][:, held], (row - np.clip(row, low, high))[held])
+        return np.asarray(np.clip(rows, low, high))
 
     def nudged(self, values: Floats, steps: Floats) -> Floats:
         """For each dial, the level nearest to a step away, other than the one that it is at."""

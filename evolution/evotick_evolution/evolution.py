@@ -35,8 +35,12 @@ def bred(experiment: Experiment, ranked: Genomes | None, generation: int, specie
 
 
 class Evolution:
-    def __init__(self, experiment: Experiment, task: Task, bench: Bench, species: int = 0) -> None:
+    def __init__(
+        self, experiment: Experiment, task: Task, bench: Bench, species: int = 0, is_warm: bool = False
+    ) -> None:
+        """`is_warm` if the run starts from a population that has had this warm-up."""
         self._experiment, self._bench, self._species = experiment, bench, species
+        self._is_warm = is_warm
         self._warm_up = task.warm_up if task.warm_up and task.warm_up.suits(experiment) else None
         self._tactics = experiment.search.tactics()
         self.score = partial(score, experiment, task, bench)
@@ -45,7 +49,7 @@ class Evolution:
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
         progress = replace(last, generation=last.generation + 1)
         genomes = bred(self._experiment, last.ranked, progress.generation, self._species)
-        if self._warm_up and progress.generation <= self._tactics.warm_up_generations:
+        if self._warm_up and not self._is_warm and progress.generation <= self._tactics.warm_up_generations:
             stage, (progress, fitness) = "warm-up", self._ranked_by_warm_up(progress, self._warm_up, genomes)
         else:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)

@@ -56,6 +56,8 @@ class Progress:
     """The best of each population in each generation."""
     tuning: Tuning | None = None
     """Of the dials of the first of `ranked`."""
+    abandoned: Sequence[tuple[int, Genome]] = ()
+    """The generation and the genome at which each earlier attempt was given up."""
 
 
 def fresh_trials(seed: int, purpose: Purpose, generation: int, count: int) -> list[Trial]:

@@ -18,6 +18,7 @@ from evotick_evolution.experiment import Experiment
 from evotick_evolution.judging import Record, record_of
 from evotick_evolution.own_fitness import sample_scores
 from evotick_evolution.progress import Progress, Purpose, evaluations_in, fresh_trials
+from evotick_evolution.scores import best_first
 from evotick_evolution.scoring import score
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
@@ -82,13 +83,11 @@ def carry_on(
 ) -> Checkpoint:
     """`keep_going` sees every generation. Finished generations are saved on every way out."""
     experiment = checkpoint.experiment
-    if checkpoint.origin.startswith(_WARM_ORIGIN):
-        task = replace(task, warm_up=None)
     evolution = TunedEvolution if is_tuned(experiment) else Evolution
     advance = (
         partial(advance_both, experiment, task, bench)
         if experiment.rival
-        else evolution(experiment, task, bench).advance
+        else evolution(experiment, task, bench, is_warm=checkpoint.origin.startswith(_WARM_ORIGIN)).advance
     )
     saved_s = -math.inf
     try:
@@ -127,8 +126,13 @@ def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:
     success = genome is not None
     if genome is None or record is None:
         assert progress.ranked is not None
-        # A winner's score in its own generation is partly luck, so it is measured afresh.
         genome, count = progress.ranked[0], experiment.success.sets * experiment.trial.count
+        if progress.abandoned:
+            attempts = np.array([genome, *(each for _, each in progress.abandoned)])
+            scores = score(experiment, task, bench, attempts, fresh_trials(experiment.seed, Purpose.HEAT, 0, count))
+            genome = attempts[best_first(scores.fitness.mean(axis=1))[0]]
+            evaluations += len(attempts) * evaluations_in(count)
+        # A winner's score in its own generation is partly luck, so it is measured afresh.
         trials = fresh_trials(experiment.seed, Purpose.CHECK, 0, count)
         record = record_of(score(experiment, task, bench, genome[None], trials), experiment.trial)
         evaluations += evaluations_in(count)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from operator import sub
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,7 @@ from numpy.random import Generator
 from evotick_evolution.champion import Champion
 from evotick_evolution.evolution import Evolution, breeding_stream
 from evotick_evolution.experiment import Experiment
+from evotick_evolution.judging import record_of
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.probing import GLANCES, LANES, glance
 from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
@@ -19,6 +21,7 @@ from evotick_evolution.searches.tuning import Tuner, untuned
 from evotick_evolution.tasks.base import WarmUp
 from evotick_evolution.traces import traces_of
 from evotick_runtime.arrays import Floats
+from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
 _FILTER_SHARE = 0.6
@@ -28,6 +31,7 @@ _PROBED_TRIALS, _EARLY_STEPS_S = 48, 12.0
 _FORWARD_WEIGHT = 0.6
 """Turning matters more than speed."""
 _TRIAL_SETS = 2
+_FIRST_SHORTFALL = 0.15
 
 
 def is_tuned(experiment: Experiment) -> bool:
@@ -37,20 +41,45 @@ def is_tuned(experiment: Experiment) -> bool:
 
 class TunedEvolution(Evolution):
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
-        progress, warm_up = replace(last, generation=last.generation + 1), self._warm_up
-        stream, warm_generations = breeding_stream(self._experiment, progress.generation), 0
-        if warm_up:
-            warm_generations = self._tactics.warm_up_generations
-        if warm_up and warm_up.filters and progress.generation <= _FILTER_SHARE * warm_generations:
-            stage, (progress, fitness) = "warm-up", self._choose_filters(progress, warm_up, stream)
+        progress = self._afresh_if_stuck(last)
+        progress, warm_up = replace(progress, generation=last.generation + 1), self._warm_up
+        stream = breeding_stream(self._experiment, progress.generation)
+        since_start, warm_generations = self._attempt(progress)
+        stage = "warm-up" if since_start <= warm_generations else "task"
+        if warm_up and warm_up.filters and since_start <= _FILTER_SHARE * warm_generations:
+            progress, fitness = self._choose_filters(progress, replace(warm_up, score=warm_up.filters), stream)
         else:
-            stage = "warm-up" if progress.generation <= warm_generations else "task"
-            progress = progress if progress.tuning else self._wire_up(progress, stream)
+            progress = progress if progress.tuning else self._wire_up(progress, stage, stream)
             assert progress.tuning
-            if progress.generation == warm_generations + 1:
+            if since_start == warm_generations + 1:
                 progress = replace(progress, tuning=progress.tuning._replace(age=0))
             progress, fitness = self._tune(progress, stage, stream)
         return progress, self._summary(progress, stage, fitness)
+
+    def _attempt(self, progress: Progress) -> tuple[int, int]:
+        """How many generations it has had, and how many of them are for the warm-up."""
+        is_cold = self._warm_up is not None and (not self._is_warm or bool(progress.abandoned))
+        start = progress.abandoned[-1][0] if progress.abandoned else 0
+        return progress.generation - start, self._tactics.warm_up_generations * is_cold
+
+    def _afresh_if_stuck(self, progress: Progress) -> Progress:
+        """The longer that an attempt has had, the nearer to success it must be."""
+        experiment, patience, bar = self._experiment, self._tactics.patience, self._experiment.success
+        age = sub(*self._attempt(progress))
+        if not (patience and age > 0) or age % patience or progress.champion is not None or bar.fitness is None:
+            return progress
+        assert progress.ranked is not None
+        centre, trials = (
+            progress.ranked[0],
+            fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, bar.sets * experiment.trial.count),
+        )
+        record = record_of(self.score(centre[None], trials), experiment.trial)
+        progress = replace(progress, evaluations=progress.evaluations + evaluations_in(len(trials)))
+        if record.fitness >= bar.fitness - abs(bar.fitness) * _FIRST_SHORTFALL * patience / age:
+            return progress
+        log.info("starting afresh", generation=progress.generation, fitness=round(record.fitness, 3))
+        abandoned = [*progress.abandoned, (progress.generation, centre)]
+        return replace(progress, ranked=None, tuning=None, abandoned=abandoned)
 
     def _parent(self, progress: Progress, stream: Generator) -> Genome:
         return self._experiment.genotype.blank(stream) if progress.ranked is None else progress.ranked[0]
@@ -58,13 +87,12 @@ class TunedEvolution(Evolution):
     def _choose_filters(self, progress: Progress, warm_up: WarmUp, stream: Generator) -> tuple[Progress, Floats]:
         experiment, parent = self._experiment, self._parent(progress, stream)
         children = [experiment.genotype.vary_eyes(parent, stream) for _ in range(experiment.search.population - 1)]
-        assert warm_up.filters
-        return self._ranked_by_warm_up(progress, replace(warm_up, score=warm_up.filters), np.array([*children, parent]))
+        return self._ranked_by_warm_up(progress, warm_up, np.array([*children, parent]))
 
-    def _wire_up(self, progress: Progress, stream: Generator) -> Progress:
+    def _wire_up(self, progress: Progress, stage: str, stream: Generator) -> Progress:
         experiment, parent = self._experiment, self._parent(progress, stream)
         genomes = np.array([experiment.genotype.tunable(parent, stream) for _ in range(experiment.search.population)])
-        if self._warm_up and progress.generation <= self._tactics.warm_up_generations:
+        if self._warm_up and stage == "warm-up":
             progress, _ = self._ranked_by_warm_up(progress, self._warm_up, genomes)
         else:
             progress = replace(progress, ranked=genomes)

@@ -20,7 +20,7 @@ from evotick_sims.chip.pruning import live_part
 _NMOS, _PMOS = 1, -1
 _WEST, _EAST, _WEST_TO_EAST = 3, 1, SWITCH_BITS[0]
 _BUS_MARGIN = 2
-_ATTEMPTS, _MOST_INHERITED = 3, 16
+_LAYOUTS, _ATTEMPTS, _MOST_INHERITED = 4, 3, 16
 _SCATTER = 0.3
 
 
@@ -40,22 +40,28 @@ def has_room(wiring: Wiring, cell_count: int) -> bool:
 
 def layered(earlier: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     """The layer with random sizes; and beside it, as far as there is room, the transistors of an earlier circuit."""
+    board = max((_layer(wiring, cell_count, stream) for _ in range(_LAYOUTS)), key=lambda each: len(each.circuit.cells))
+    _inherit(board, Board(earlier, wiring, cell_count), wiring, stream)
+    return board.bits
+
+
+def _layer(wiring: Wiring, cell_count: int, stream: Generator) -> Board:
+    """A few transistors may find no room."""
     board, buses = _bused(wiring, cell_count)
     stages = list(zip(board.outputs, buses[: len(board.outputs)], buses[len(board.outputs) :], strict=True))
     devices = [device for stage in stages for device in _amplifier(*stage)]
     devices += [_Device(_NMOS, net, GND, bus, 0.25) for net in sorted(board.inputs) for bus in buses]
     for device in devices:
         _place(board, device._replace(ratio=device.ratio * np.exp(stream.normal(0, _SCATTER))), stream)
-    _inherit(board, Board(earlier, wiring, cell_count), wiring, stream)
-    return board.bits
+    return board
 
 
 def _amplifier(output: int, summing: int, mirrored: int) -> Iterator[_Device]:
     yield _Device(_PMOS, mirrored, VDD, mirrored, 8)
     yield _Device(_PMOS, mirrored, VDD, summing, 8)
-    yield _Device(_PMOS, summing, VDD, output, 3.75)
-    yield _Device(_NMOS, summing, GND, output, 0.9)
-    yield _Device(_NMOS, output, GND, output, 0.4)  # It limits the gain, and still lets the output reach 0 V.
+    yield _Device(_PMOS, summing, VDD, output, 2)
+    yield _Device(_NMOS, summing, GND, output, 0.6)
+    yield _Device(_NMOS, output, GND, output, 0.13)  # It limits the gain, and still lets the output reach 0 V.
     yield _Device(_PMOS, GND, VDD, summing, 0.5)  # These two are the bias.
     yield _Device(_NMOS, VDD, GND, summing, 0.15)
 

@@ -22,7 +22,7 @@ _SIZES_UM = [(0, 8), *((width, length) for length in reversed(LENGTH_CODES) for 
 _SIZE_BITS = [*range(CELL_BITS)[LENGTH_BITS], *WIDTH_BITS]
 _SWITCHES_RATIO = 14.0
 """About the ratio of width to length at which a transistor conducts as well as its two switches."""
-_LEAST_TURN, _TURN_SHARE = 0.1, 0.4
+_LEAST_TURN, _TURN_SHARE = 0.17, 0.4
 
 
 def strength(ratio: Floats | float) -> Floats:

@@ -31,6 +31,8 @@ class Tactics(NamedTuple):
     """Rank by the mean of the trials, however the task weighs them. A new skill often works only in some."""
     tuning: bool = False
     """Turn one genome's dials, where the controller has some, in place of breeding."""
+    patience: int = 0
+    """Generations between looks at whether tuning is stuck and should start afresh; 0 for never."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

@@ -27,6 +27,7 @@ class Strategy(Search, frozen=True, tag="default"):
     final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
     tuning: bool = False
+    patience: Count = 0
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -54,4 +55,5 @@ class Strategy(Search, frozen=True, tag="default"):
             self.final_rounds,
             self.by_mean,
             self.tuning,
+            self.patience,
         )

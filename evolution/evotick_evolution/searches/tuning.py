@@ -16,13 +16,13 @@ from evotick_runtime.arrays import Floats
 _FIRST_CHANGE, _LAST_CHANGE = 0.04, 0.02
 """How much a step changes the commands, in each direction that can change them."""
 _FIRST_RATE, _LAST_RATE = 1.2, 0.3
-_HALF_COOLED_GENERATIONS = 100
+_HALF_COOLED_GENERATIONS = 150
 _MOMENTUM, _OLD_SENSITIVITY_KEPT = 0.7, 0.3
 _STEP_RIDGE, _STEP_DOUBT = 3.0, 0.02
 _ROUNDING_RIDGE, _ROUNDING_DOUBT = 1.0, 0.003
 """A ridge keeps idle dials within a useful turn. Doubt is the share of a dial's effect that others cannot cancel."""
 _RETURN_RATE = 0.003
-_DITHER, _PROBE_TURN = 0.3, 0.3
+_PROBE_TURN = 0.3
 
 
 class Tuning(NamedTuple):
@@ -73,11 +73,10 @@ class Tuner:
         return self._tuning._replace(sensitivity=sensitivity)
 
     def pairs(self, count: int, stream: Generator) -> Floats:
-        """Shape (count, 2, dials). Each pair is opposite about a point that needs no rounding."""
-        dithers, steps = stream.normal(size=(2, count, len(self._turns))) @ np.linalg.cholesky(self._spread).T
-        middles = self._rounded(self._tuning.centre + _DITHER * dithers)
-        firsts = self._rounded(middles + steps)
-        return np.stack([firsts, self._rounded(2 * middles - firsts)], axis=1)
+        """Shape (count, 2, dials)."""
+        steps = stream.normal(size=(count, 1, len(self._turns))) @ np.linalg.cholesky(self._spread).T * [[1], [-1]]
+        rows = self._dials.within_limits(self._tuning.centre + steps.reshape(2 * count, -1), self._spread)
+        return self._rounded(rows).reshape(steps.shape)
 
     def moved(self, pairs: Floats, scores: Floats) -> Tuning:
         """`scores` has shape (count, 2). A pair with a score that is not finite has no say."""
@@ -86,4 +85,5 @@ class Tuner:
         drift = _MOMENTUM * tuning.drift + (1 - _MOMENTUM) * slope
         strain = np.nan_to_num(tuning.centre - tuning.rests) * _STEP_RIDGE / self._turns**2
         centre = tuning.centre + self._rate * drift - _RETURN_RATE * self._spread @ strain
-        return tuning._replace(centre=self._dials.clipped(centre), drift=drift, age=tuning.age + 1)
+        (centre,) = self._dials.within_limits(centre[None], self._spread)
+        return tuning._replace(centre=centre, drift=drift, age=tuning.age + 1)
