@@ -31,7 +31,6 @@ _PROBED_TRIALS, _EARLY_STEPS_S = 48, 12.0
 _FORWARD_WEIGHT = 0.6
 """Turning matters more than speed."""
 _TRIAL_SETS = 2
-_FIRST_SHORTFALL = 0.15
 
 
 def is_tuned(experiment: Experiment) -> bool:
@@ -75,7 +74,7 @@ class TunedEvolution(Evolution):
         )
         record = record_of(self.score(centre[None], trials), experiment.trial)
         progress = replace(progress, evaluations=progress.evaluations + evaluations_in(len(trials)))
-        if record.fitness >= bar.fitness - abs(bar.fitness) * _FIRST_SHORTFALL * patience / age:
+        if record.fitness >= bar.fitness - abs(bar.fitness) * self._tactics.shortfall * patience / age:
             return progress
         log.info("starting afresh", generation=progress.generation, fitness=round(record.fitness, 3))
         abandoned = [*progress.abandoned, (progress.generation, centre)]

@@ -11,17 +11,16 @@ import numpy as np
 from numpy.random import Generator
 
 from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
+from evotick_evolution.circuits.sizes import set_ratio
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
-from evotick_sims.chip.genome import CELL_POLARITY, GND, LENGTH_CODES, VDD, Bits, set_length, set_width
+from evotick_sims.chip.genome import CELL_POLARITY, GND, VDD, Bits
 
 _MOST_FIRST_EDITS_AN_OUTPUT, _FIRST_DUPLICATES = 4, 0.8
 _COMFORTABLE_TRANSISTORS = 30
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
 _ATTEMPTS = 8
-_SIZES_UM = [(width, length) for length in reversed(LENGTH_CODES) for width in range(1, 16)]
-_LOG_RATIOS = np.log([width / length for width, length in _SIZES_UM])
 
 
 def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
@@ -52,15 +51,9 @@ def _pick(choices: Sequence[int], stream: Generator) -> int:
     return choices[int(stream.integers(len(choices)))]
 
 
-def _size(board: Board, cell: int, log_ratio: float) -> None:
-    width_um, length_um = _SIZES_UM[np.abs(_LOG_RATIOS - log_ratio).argmin()]
-    set_width(board.fields, cell, width_um)
-    set_length(board.fields, cell, length_um)
-
-
 def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
     cell, placed_nets = board.add(polarity, nets, stream)
-    _size(board, cell, stream.uniform(*_LOG_RATIO_RANGE))
+    set_ratio(board.bits, cell, stream.uniform(*_LOG_RATIO_RANGE))
     return placed_nets
 
 
@@ -111,7 +104,7 @@ def _resize(board: Board, stream: Generator) -> None:
     circuit = board.circuit
     for index in stream.permutation(len(circuit.cells))[: stream.geometric(0.4)]:
         log_ratio = np.log(circuit.width_um[index] / circuit.length_um[index])
-        _size(board, circuit.cells[index], log_ratio + stream.normal(0, _LOG_RATIO_STEP))
+        set_ratio(board.bits, circuit.cells[index], log_ratio + stream.normal(0, _LOG_RATIO_STEP))
 
 
 def _remove(board: Board, stream: Generator) -> None:
@@ -122,7 +115,7 @@ def _regate(board: Board, stream: Generator) -> None:
     circuit, index = board.circuit, stream.integers(len(board.circuit.cells))
     source, drain = board.net[circuit.terminals[index, 1:]].tolist()
     cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], (_signal(board, stream), source, drain), stream)
-    _size(board, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+    set_ratio(board.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
     board.remove(circuit.cells[index])
 
 
@@ -135,7 +128,7 @@ def _duplicate(board: Board, stream: Generator) -> None:
         for net in board.net[circuit.terminals[index]].tolist()
     ]
     cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], nets, stream)
-    _size(board, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+    set_ratio(board.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
 
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair, _duplicate)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
-from evotick_evolution.circuits.sizes import set_strengths, strength
+from evotick_evolution.circuits.sizes import set_ratio
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_NODES, CELL_POLARITY, GND, PIN_NODES, SIDE, SWITCH_BITS, VDD, Bits, decode
 from evotick_sims.chip.pruning import live_part
@@ -22,6 +22,8 @@ _WEST, _EAST, _WEST_TO_EAST = 3, 1, SWITCH_BITS[0]
 _BUS_MARGIN = 2
 _LAYOUTS, _ATTEMPTS, _MOST_INHERITED = 4, 3, 16
 _SCATTER = 0.3
+_INHERITED_SHARE = 0.25
+"""At their full size, inherited transistors would overpower the layer's outputs."""
 
 
 class _Device(NamedTuple):
@@ -90,7 +92,7 @@ def _place(board: Board, device: _Device, stream: Generator) -> list[int] | None
     for _ in range(_ATTEMPTS):
         with suppress(NoRoom), board.undone_on_failure():
             cell, nets = board.add(device.polarity, device[1:4], stream)
-            set_strengths(board.bits, np.array([cell]), strength(np.array([device.ratio])))
+            set_ratio(board.bits, cell, np.log(device.ratio))
             return nets
     return None
 
@@ -103,6 +105,6 @@ def _inherit(board: Board, earlier: Board, wiring: Wiring, stream: Generator) ->
     for index, cell in enumerate(circuit.cells[:_MOST_INHERITED]):
         old, ratio = earlier.net[circuit.terminals[index]].tolist(), circuit.width_um[index] / circuit.length_um[index]
         wanted = [nets.get(net, NEW_NET) for net in old]
-        if len({net for net in old if net not in nets}) <= 1:
-            placed = _place(board, _Device._make([CELL_POLARITY[cell], *wanted, ratio]), stream)
+        if len({net for net in old if net not in nets}) <= 1:  # The board opens one new net at a time.
+            placed = _place(board, _Device._make([CELL_POLARITY[cell], *wanted, ratio * _INHERITED_SHARE]), stream)
             nets |= zip(old, placed or (), strict=False)

@@ -1,4 +1,4 @@
-"""A circuit's transistor sizes, as dials."""
+"""Set a circuit's transistor sizes, and offer them as dials."""
 
 from functools import cache
 
@@ -25,12 +25,18 @@ _SWITCHES_RATIO = 14.0
 _LEAST_TURN, _TURN_SHARE = 0.17, 0.4
 
 
-def strength(ratio: Floats | float) -> Floats:
-    """Of a transistor with this ratio of width to length. Currents are nearly in proportion to it."""
+def _strength(ratio: Floats) -> Floats:
+    """Of transistors with these ratios of width to length. Currents are nearly in proportion to it."""
     return np.asarray(np.round(ratio / (1 + ratio / _SWITCHES_RATIO), 9))
 
 
-_STRENGTHS = strength(np.array([width / length for width, length in _SIZES_UM]))
+_RATIOS = np.array([width / length for width, length in _SIZES_UM])
+_STRENGTHS, _LOG_RATIOS = _strength(_RATIOS), np.log(_RATIOS[1:])
+
+
+def set_ratio(bits: Bits, cell: int, log_ratio: float) -> None:
+    """The nearest size that has any width."""
+    bits.reshape(CELL_COUNT, CELL_BITS)[cell, _SIZE_BITS] = _size_bits()[1 + np.abs(_LOG_RATIOS - log_ratio).argmin()]
 
 
 def set_strengths(bits: Bits, cells: Indices, strengths: Floats) -> None:
@@ -57,7 +63,7 @@ def wired_cells(bits: Bits) -> Indices:
 
 def size_dials(bits: Bits) -> Dials:
     circuit, cells, strengths = decode(bits), wired_cells(bits), np.zeros(CELL_COUNT)
-    strengths[circuit.cells] = strength(circuit.width_um / circuit.length_um)
+    strengths[circuit.cells] = _strength(circuit.width_um / circuit.length_um)
     ones = np.ones(len(cells))
     levels = [np.unique(_STRENGTHS)] * len(cells)
     return Dials(strengths[cells], levels, _LEAST_TURN * ones, _TURN_SHARE * ones, strengths[cells])

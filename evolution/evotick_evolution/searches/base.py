@@ -33,6 +33,8 @@ class Tactics(NamedTuple):
     """Turn one genome's dials, where the controller has some, in place of breeding."""
     patience: int = 0
     """Generations between looks at whether tuning is stuck and should start afresh; 0 for never."""
+    shortfall: float = 0.0
+    """The share of the needed fitness that may be missing at the first look. At the second it is half that."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

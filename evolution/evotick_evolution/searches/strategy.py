@@ -28,6 +28,7 @@ class Strategy(Search, frozen=True, tag="default"):
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
     tuning: bool = False
     patience: Count = 0
+    shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -56,4 +57,5 @@ class Strategy(Search, frozen=True, tag="default"):
             self.by_mean,
             self.tuning,
             self.patience,
+            self.shortfall,
         )

@@ -13,9 +13,11 @@ from numpy.random import Generator
 from evotick_evolution.dials import Dials, Rounding
 from evotick_runtime.arrays import Floats
 
-_FIRST_CHANGE, _LAST_CHANGE = 0.04, 0.02
+# Each of these three cools from its first value to its second.
+_CHANGES = 0.04, 0.015
 """How much a step changes the commands, in each direction that can change them."""
-_FIRST_RATE, _LAST_RATE = 1.2, 0.3
+_RATES = 1.2, 0.45
+_TURN_SHARES = 1.0, 0.5
 _HALF_COOLED_GENERATIONS = 150
 _MOMENTUM, _OLD_SENSITIVITY_KEPT = 0.7, 0.3
 _STEP_RIDGE, _STEP_DOUBT = 3.0, 0.02
@@ -45,9 +47,8 @@ class Tuner:
     def __init__(self, dials: Dials, tuning: Tuning) -> None:
         self._dials, self._tuning = dials._replace(values=tuning.centre), tuning
         heat = 0.5 ** (tuning.age / _HALF_COOLED_GENERATIONS)
-        self._change = _LAST_CHANGE + heat * (_FIRST_CHANGE - _LAST_CHANGE)
-        self._rate = _LAST_RATE + heat * (_FIRST_RATE - _LAST_RATE)
-        self._turns = dials.turns((tuning.centre + np.nan_to_num(tuning.rests)) / 2)
+        self._change, self._rate, share = (cold + heat * (hot - cold) for hot, cold in (_CHANGES, _RATES, _TURN_SHARES))
+        self._turns = share * dials.turns((tuning.centre + np.nan_to_num(tuning.rests)) / 2)
         self._spread = np.linalg.inv(self._stiffness(_STEP_RIDGE, _STEP_DOUBT))
         self._rounded = Rounding(dials, self._stiffness(_ROUNDING_RIDGE, _ROUNDING_DOUBT))
 

@@ -40,7 +40,7 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     nearness = 1 - way_left + 0.5 / (1 + beyond_cm / 8)
     points = np.where(run.running, nearness + 1.5 * (beyond_cm == 0), _KEPT_AFTER_A_CRASH * nearness)
     points -= _idleness(run) * (beyond_cm > 0)
-    return np.asarray(step_sum(points) / len(points) + 0.25 * np.clip(scores, -0.5, 2) + 0.75 * reached(run))
+    return np.asarray(step_sum(points) / len(points) + 0.5 * np.clip(scores, -0.3, 1.5) + 0.6 * reached(run))
 
 
 def _idleness(run: Trajectory) -> Floats:
