@@ -12,6 +12,7 @@ QUICK_DEFAULT = QUICK | {
     "search.parents": 2,
     "search.warm_up_generations": 2,
     "search.heat_sets": 2,
+    "search.patience": 2,
 }
 
 

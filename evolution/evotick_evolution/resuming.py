@@ -6,6 +6,8 @@ from evotick_evolution.experiment import Experiment
 from evotick_evolution.loading import load_experiment
 from evotick_evolution.settings import flattened
 
+_FIRST_RELEASE_GENERATIONS = 1500
+
 
 def resumed(stored: Experiment, asked: Experiment) -> Experiment:
     """What was asked; but a search that began without tuning goes on so, with the settings that it had.
@@ -14,10 +16,15 @@ def resumed(stored: Experiment, asked: Experiment) -> Experiment:
     """
     if type(stored.search) is not type(asked.search) or stored.search.tactics().tuning >= asked.search.tactics().tuning:
         return asked
-    usual = load_experiment(asked.task, {"search": "default"}).search
-    given = {key: value for key, value in structs.asdict(asked.search).items() if value != getattr(usual, key)}
+    usual = load_experiment(asked.task, {"search": "default"})
+    given = {key: value for key, value in structs.asdict(asked.search).items() if value != getattr(usual.search, key)}
     is_kept = all(value == getattr(stored.search, key) for key, value in given.items())
-    return structs.replace(asked, search=stored.search) if is_kept else asked
+    generations = (
+        min(asked.generations, _FIRST_RELEASE_GENERATIONS)
+        if asked.generations == usual.generations
+        else asked.generations
+    )
+    return structs.replace(asked, search=stored.search, generations=generations) if is_kept else asked
 
 
 def difference(stored: Experiment, asked: Experiment) -> str | None:

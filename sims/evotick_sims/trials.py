@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -40,9 +41,11 @@ class Trial(NamedTuple):
 
 def noise(trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> Iterator[Floats]:
     """Yield each step's noise, shape (trials, width): normal with this deviation, or uniform up to it."""
-    drawn = np.zeros((len(trials), max(_BLOCK_VALUES // width, 1), width))
-    streams = [trial.stream(use) for trial in trials] if size else []
+    if not size:
+        yield from repeat(np.zeros((len(trials), width)))
+    drawn = np.empty((len(trials), max(_BLOCK_VALUES // width, 1), width))
+    streams = [trial.stream(use) for trial in trials]
     while True:
-        for stream, own in zip(streams, drawn, strict=False):
+        for stream, own in zip(streams, drawn, strict=True):
             (stream.random if uniform else stream.standard_normal)(out=own)
-        yield from np.ascontiguousarray((size * drawn).swapaxes(0, 1))
+        yield from np.multiply(drawn.swapaxes(0, 1), size, order="C")

@@ -16,6 +16,7 @@ from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_evolution import running
 from evotick_evolution.checkpoint import load_checkpoint
+from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.run_folder import RunFolder
 from evotick_sims.chip.model import ChipModel
 from rigs import eventually, python_process, refusing_port
@@ -71,7 +72,11 @@ def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search,
         evolve(tmp_path / "pieces", generations=generations, **options)
     assert files(tmp_path / "whole") == files(tmp_path / "pieces")
     assert [row["generation"] for row in rows(tmp_path / "pieces/generations.csv")] == list("123456")
-    assert len(load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress.ranked) == 8 + (task == "homing")
+    progress, is_tuned = load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress, task == "homing"
+    assert (len(progress.ranked), [generation for generation, _ in progress.abandoned]) == (
+        8 + is_tuned,
+        [4] * is_tuned,
+    )
 
 
 def test_without_noise_the_best_never_falls(tmp_path):
@@ -265,3 +270,24 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     assert (filters[-1] > filters[0] + 0.02, tuning[-1] > tuning[0] + 0.02) == (True, True)
     before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").progress for name in ("homing", "maze"))
     assert np.array_equal(after.tuning.rests, before.tuning.rests, equal_nan=True)
+
+
+def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_still_counts(tmp_path):
+    settings = QUICK_DEFAULT | {"search.warm_up_generations": 30, "search.patience": 10, "success.sets": 20}
+    options = {"task": "homing", "controller": "mlp", "generations": 41}
+    evolve(tmp_path / "patient", settings=settings | {"search.shortfall": 2}, **options)
+    evolve(tmp_path / "hasty", settings=settings, **options)
+    patient, hasty = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("patient", "hasty"))
+    assert [run.history[-1].stage for run in (patient, hasty)] == ["task", "warm-up"]
+    assert np.array_equal(evotick.load_champion(tmp_path / "hasty").genome, hasty.progress.abandoned[0][1])
+
+
+def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
+    robots, build = [], Fpta.build
+    monkeypatch.setattr(Fpta, "build", lambda *args: robots.append(len(args[1]) * len(args[2])) or build(*args))
+    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    settings = QUICK_DEFAULT | {"trial.count": 6, "search.warm_up_generations": 0, "search.patience": 0}
+    result = evolve(tmp_path, "homing", settings, generations=3)
+    # A nudged dial's eight lanes of sixty glances are as many steps as six whole trials.
+    probes = len(load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.centre) + 1
+    assert result.evaluations == pytest.approx((sum(robots) - 8 * probes) / 6 + probes, abs=0.5)

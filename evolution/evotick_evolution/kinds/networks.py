@@ -21,7 +21,8 @@ Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=10_000)], ...], Meta(max_l
 
 _WEIGHT_RANGE = (-5.0, 5.0)
 _TIME_CONSTANT_RANGE_S = (0.3, 10.0)
-_DIAL_LEVELS, _MOST_DIALS, _TURN_SHARE = 1001, 500, 0.7
+_DIAL_LEVELS, _MOST_DIALS = 1001, 500
+_WEIGHT_TURN, _TIME_TURN_S = 1.0, 0.03
 _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 
 
@@ -67,7 +68,8 @@ class Network(Kind, frozen=True):
 
     def dials(self, genome: Genome) -> Dials:
         levels = [np.linspace(low, high, _DIAL_LEVELS) for low, high in self.bounds().T]
-        turns = np.full(len(genome), _TURN_SHARE * self.gene_scale)
+        # A nudge at a still pose cannot show the lag that a time constant adds, so those turn only a little.
+        turns = np.array([_TIME_TURN_S if gene == "time" else _WEIGHT_TURN for _, gene in self.gene_names()])
         return Dials(genome, levels, turns, np.zeros(len(genome)), genome)
 
     def dialled(self, genome: Genome, values: Floats) -> Genomes:
