@@ -39,7 +39,7 @@ class Evolution:
         self, experiment: Experiment, task: Task, bench: Bench, species: int = 0, is_warm: bool = False
     ) -> None:
         """`is_warm` if the run starts from a population that has had this warm-up."""
-        self._experiment, self._bench, self._species = experiment, bench, species
+        self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
         self._is_warm = is_warm
         self._warm_up = task.warm_up if task.warm_up and task.warm_up.suits(experiment) else None
         self._tactics = experiment.search.tactics()

@@ -1,16 +1,16 @@
-"""One generation of the default search when it tunes: first filters, then the warm-up, then the task."""
+"""One generation of the default search when it tunes: filters, then the warm-up, then practice, then the task."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from operator import sub
+from functools import cached_property, partial
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from evotick_evolution.champion import Champion
 from evotick_evolution.evolution import Evolution, breeding_stream
-from evotick_evolution.experiment import Experiment
+from evotick_evolution.experiment import Experiment, Success
 from evotick_evolution.judging import record_of
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.probing import GLANCES, LANES, glance
@@ -40,31 +40,47 @@ def is_tuned(experiment: Experiment) -> bool:
 
 class TunedEvolution(Evolution):
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
-        progress = self._afresh_if_stuck(last)
-        progress, warm_up = replace(progress, generation=last.generation + 1), self._warm_up
+        progress = replace(self._afresh_if_stuck(last), generation=last.generation + 1)
+        since_start, warm_end, practice_end = self._attempt(progress)
         stream = breeding_stream(self._experiment, progress.generation)
-        since_start, warm_generations = self._attempt(progress)
-        stage = "warm-up" if since_start <= warm_generations else "task"
-        if warm_up and warm_up.filters and since_start <= _FILTER_SHARE * warm_generations:
-            progress, fitness = self._choose_filters(progress, replace(warm_up, score=warm_up.filters), stream)
+        place = self._practice if since_start <= practice_end and practice_end > warm_end else self
+        stage = "warm-up" if since_start <= warm_end else "task"
+        if self._warm_up and self._warm_up.filters and since_start <= _FILTER_SHARE * warm_end:
+            progress, fitness = place._choose_filters(
+                progress, replace(self._warm_up, score=self._warm_up.filters), stream
+            )
         else:
-            progress = progress if progress.tuning else self._wire_up(progress, stage, stream)
+            progress = progress if progress.tuning else place._wire_up(progress, stage, stream)
             assert progress.tuning
-            if since_start == warm_generations + 1:
+            if since_start - 1 in (warm_end, practice_end):
                 progress = replace(progress, tuning=progress.tuning._replace(age=0))
-            progress, fitness = self._tune(progress, stage, stream)
-        return progress, self._summary(progress, stage, fitness)
+            progress, fitness = place._tune(progress, stage, stream)
+        return progress, self._summary(progress, "task" if since_start > practice_end else "warm-up", fitness)
 
-    def _attempt(self, progress: Progress) -> tuple[int, int]:
-        """How many generations it has had, and how many of them are for the warm-up."""
-        is_cold = self._warm_up is not None and (not self._is_warm or bool(progress.abandoned))
+    @cached_property
+    def _practice(self) -> "TunedEvolution":
+        """Nothing counts as a success there."""
+        assert self._task.easier
+        return TunedEvolution(
+            structs.replace(self._task.easier(self._experiment), success=Success()), self._task, self._bench
+        )
+
+    def _attempt(self, progress: Progress) -> tuple[int, int, int]:
+        """How many generations it has had, and after how many the warm-up and the practice are over."""
+        is_cold, tactics = not self._is_warm or bool(progress.abandoned), self._tactics
         start = progress.abandoned[-1][0] if progress.abandoned else 0
-        return progress.generation - start, self._tactics.warm_up_generations * is_cold
+        warm_end = tactics.warm_up_generations * (is_cold and self._warm_up is not None)
+        return (
+            progress.generation - start,
+            warm_end,
+            warm_end + tactics.practice_generations * (is_cold and self._task.easier is not None),
+        )
 
     def _afresh_if_stuck(self, progress: Progress) -> Progress:
         """The longer that an attempt has had, the nearer to success it must be."""
         experiment, patience, bar = self._experiment, self._tactics.patience, self._experiment.success
-        age = sub(*self._attempt(progress))
+        since_start, _, practice_end = self._attempt(progress)
+        age = since_start - practice_end
         if not (patience and age > 0) or age % patience or progress.champion is not None or bar.fitness is None:
             return progress
         assert progress.ranked is not None

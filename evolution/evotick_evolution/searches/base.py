@@ -35,6 +35,8 @@ class Tactics(NamedTuple):
     """Generations between looks at whether tuning is stuck and should start afresh; 0 for never."""
     shortfall: float = 0.0
     """The share of the needed fitness that may be missing at the first look. At the second it is half that."""
+    practice_generations: int = 0
+    """After the warm-up, tuning spends these on the task's easier form, if it has one."""
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):

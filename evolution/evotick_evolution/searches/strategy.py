@@ -29,6 +29,7 @@ class Strategy(Search, frozen=True, tag="default"):
     tuning: bool = False
     patience: Count = 0
     shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
+    practice_generations: Count = 0
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -58,4 +59,5 @@ class Strategy(Search, frozen=True, tag="default"):
             self.tuning,
             self.patience,
             self.shortfall,
+            self.practice_generations,
         )

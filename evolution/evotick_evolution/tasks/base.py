@@ -45,6 +45,8 @@ class Task:
     """Each step's part in the fitness, from only that step and the first. For Gymnasium."""
     is_summed: bool = False
     """Whether the fitness grows with the length of a trial."""
+    easier: Callable[[Experiment], Experiment] | None = None
+    """An experiment with the same genomes, to practise on."""
 
     def prepare(self, experiment: Experiment) -> Experiment:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""

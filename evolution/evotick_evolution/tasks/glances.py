@@ -79,43 +79,37 @@ def _approach(at: _Situations) -> Floats:
     return np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
 
 
-def _turns(at: _Situations, way: int) -> Floats:
-    """`way` is 1 for a robot that searches anticlockwise, and -1 for the other kind."""
-    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, way * _SEARCHING_TURN) * ~at.is_there
+def _turns(at: _Situations) -> Floats:
+    """Either way of searching does for homing. Anticlockwise also leads out of the maze, so all use that."""
+    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, _SEARCHING_TURN) * ~at.is_there
 
 
 def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
-    """Head for a target that is ahead, turn either way until it is, slow at walls, and stop only at it."""
+    """Head for a target that is ahead, turn until it is, slow at walls, and stop only at it."""
     at, commands = _situations(experiment), answers[..., :2]
     forward, leftward = commands.mean(axis=3), (commands[..., 1] - commands[..., 0]) / 2
     wanted = np.where(at.is_ahead, _approach(at), np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
     driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
     driving += _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
     driving = np.where(at.is_there, np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), driving)
-    losses = []
-    for way in (1, -1):
-        # With the target a little to the other side, either turn will do.
-        searching = (way * at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
-        turning = np.square(leftward - _turns(at, way)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
-        unexplained = _unexplained(at, way, answers)
-        losses.append((driving + _TURN_WEIGHT * turning).mean(axis=(1, 2)) + _FILTER_WEIGHT * unexplained)
-    return np.asarray(-np.min(losses, axis=0))
+    # With the target a little to the right, either turn will do.
+    searching = (at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
+    turning = np.square(leftward - _turns(at)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
+    loss = (driving + _TURN_WEIGHT * turning).mean(axis=(1, 2))
+    return np.asarray(_FILTER_WEIGHT * _filters(experiment, answers) - loss)
 
 
 def _filters(experiment: Experiment, answers: Floats) -> Floats:
-    return -np.minimum(*(_unexplained(_situations(experiment), way, answers) for way in (1, -1)))
-
-
-def _unexplained(at: _Situations, way: int, answers: Floats) -> Floats:
-    """What no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
+    """Minus what no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
+    at = _situations(experiment)
     speeds = np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there
-    wishes = np.column_stack([speeds.ravel(), _turns(at, way).ravel() * _TURN_WEIGHT**0.5])
+    wishes = np.column_stack([speeds.ravel(), _turns(at).ravel() * _TURN_WEIGHT**0.5])
     inputs = answers[..., 2:].reshape(len(answers), len(wishes), -1)
     inputs, wishes = inputs - inputs.mean(axis=1, keepdims=True), wishes - wishes.mean(axis=0)
     likeness = inputs.mT @ wishes / len(wishes)
     # The ridge favours strong signals, which a circuit of little gain can use.
     weights = np.linalg.solve(inputs.mT @ inputs / len(wishes) + _RIDGE * np.eye(inputs.shape[-1]), likeness)
-    return np.asarray(wishes.var(axis=0).sum() - (weights * likeness).sum(axis=(1, 2)))
+    return np.asarray((weights * likeness).sum(axis=(1, 2)) - wishes.var(axis=0).sum())
 
 
 WARM_UP = WarmUp(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)

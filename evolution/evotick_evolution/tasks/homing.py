@@ -4,7 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
+from evotick_evolution.experiment import Experiment
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.glances import WARM_UP
 from evotick_evolution.tasks.routes import routes_in
@@ -51,6 +53,13 @@ def _idleness(run: Trajectory) -> Floats:
     return np.asarray(weakness**2 * run.running + _DAWDLING * np.maximum(1 - np.abs(places - earlier) / _STRIDE_CM, 0))
 
 
+def _emptied(experiment: Experiment) -> Experiment:
+    assert experiment.arena
+    arena = structs.replace(experiment.arena, walls=(), cylinders=())
+    trial = structs.replace(experiment.trial, step_s=2 * experiment.trial.step_s)
+    return structs.replace(experiment, arena=arena, trial=trial)
+
+
 HOMING = Task(
     [Path(__file__).with_suffix(".toml")],
     fitness,
@@ -60,4 +69,4 @@ HOMING = Task(
     patches=["target"],
     rewards=rewards,
 )
-MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")])
+MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")], easier=_emptied)
