@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
@@ -13,10 +14,15 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.trials import Trial
 
+if TYPE_CHECKING:
+    from evotick_evolution.traces import Trace
+
 LANES, GLANCES = 8, 60
 """As many steps in all as one of homing's evaluations has."""
 _GLANCE_S = 2.0
 """Long enough for a network to forget the place before."""
+_EARLY_S = 12.0
+_FORWARD_WEIGHT = 0.6
 
 
 def glance(
@@ -39,3 +45,19 @@ def glance(
         inputs = pooling(fleet.sense())
         answers.append(np.vstack([controllers.act(inputs, _GLANCE_S, fleet.active), inputs]))
     return [np.transpose(answers, (2, 0, 1))]
+
+
+def lived_poses(traces: Sequence["Trace"], stream: np.random.Generator) -> Floats:
+    """Mostly from early in the trials, or a robot that has arrived would fill them all."""
+    t_s, x_cm, y_cm, heading_deg = (
+        np.concatenate([trace.columns[name] for trace in traces]) for name in ("t_s", "x_cm", "y_cm", "heading_deg")
+    )
+    weights = np.exp(-t_s / _EARLY_S)
+    chosen = stream.choice(len(t_s), (LANES, GLANCES), p=weights / weights.sum())
+    return np.stack([x_cm, y_cm, np.radians(heading_deg)])[:, chosen]
+
+
+def steering_of(answers: Floats) -> Floats:
+    """A row for each genome, whose length is a root mean square of its commands. Turning counts more than speed."""
+    left, right = (answers[..., wheel].reshape(len(answers), -1) for wheel in range(2))
+    return np.asarray(np.hstack([_FORWARD_WEIGHT * (left + right), right - left]) / 2 / left.shape[1] ** 0.5)

@@ -23,8 +23,13 @@ def score(experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, tr
     return Scores._make(bench.run(experiment, partial(_score_batch, task), genomes, trials))
 
 
+def lane_trials(experiment: Experiment, lanes: int) -> list[Trial]:
+    """The same in every generation. The last number of a key says which lane it is."""
+    return [Trial((experiment.seed, lane)) for lane in range(lanes)]
+
+
 def warm_up_scores(experiment: Experiment, warm_up: WarmUp, bench: Bench, genomes: Genomes) -> Floats:
-    trials = [Trial((experiment.seed, lane)) for lane in range(warm_up.lanes)]
+    trials = lane_trials(experiment, warm_up.lanes)
     return warm_up.score(experiment, *bench.run(experiment, warm_up.respond, genomes, trials))
 
 

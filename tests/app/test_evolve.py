@@ -1,6 +1,7 @@
 import asyncio
 import csv
 import errno
+import itertools
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ from evotick_evolution import running
 from evotick_evolution.checkpoint import load_checkpoint
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.run_folder import RunFolder
+from evotick_evolution.tasks.base import Task
 from evotick_sims.chip.model import ChipModel
 from rigs import eventually, python_process, refusing_port
 
@@ -291,3 +293,12 @@ def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
     # A nudged dial's eight lanes of sixty glances are as many steps as six whole trials.
     probes = len(load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.centre) + 1
     assert result.evaluations == pytest.approx((sum(robots) - 8 * probes) / 6 + probes, abs=0.5)
+
+
+def test_the_maze_is_practised_in_the_empty_room_where_nothing_is_a_success(tmp_path, monkeypatch):
+    cylinders, play = [], Task.play
+    monkeypatch.setattr(Task, "play", lambda *args: cylinders.append(len(args[1].arena.cylinders)) or play(*args))
+    settings = QUICK_DEFAULT | {"search.practice_generations": 2, "success.fitness": -1e9, "success.reached": 0}
+    assert evolve(tmp_path, "maze", settings, controller="mlp").generations == 5
+    assert [row["stage"] for row in rows(tmp_path / "generations.csv")] == ["warm-up"] * 4 + ["task"]
+    assert [count for count, _ in itertools.groupby(cylinders)] == [0, 5]
