@@ -274,14 +274,13 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     assert np.array_equal(after.tuning.rests, before.tuning.rests, equal_nan=True)
 
 
-def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_still_counts(tmp_path):
+def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(tmp_path):
     settings = QUICK_DEFAULT | {"search.warm_up_generations": 30, "search.patience": 10, "success.sets": 20}
     options = {"task": "homing", "controller": "mlp", "generations": 41}
     evolve(tmp_path / "patient", settings=settings | {"search.shortfall": 2}, **options)
     evolve(tmp_path / "hasty", settings=settings, **options)
     patient, hasty = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("patient", "hasty"))
     assert [run.history[-1].stage for run in (patient, hasty)] == ["task", "warm-up"]
-    assert np.array_equal(evotick.load_champion(tmp_path / "hasty").genome, hasty.progress.abandoned[0][1])
 
 
 def test_tuning_counts_every_scoring(tmp_path, monkeypatch):

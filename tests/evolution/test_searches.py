@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 
 from champions import random_champion
 from evotick_evolution.benches import LocalBench
+from evotick_evolution.checkpoint import Checkpoint
 from evotick_evolution.genotype import Genotype
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.loading import load_experiment
-from evotick_evolution.progress import Purpose, evaluations_in, fresh_trials
+from evotick_evolution.progress import Progress, Purpose, evaluations_in, fresh_trials
+from evotick_evolution.running import outcome_of
 from evotick_evolution.scores import averaged, best_first
 from evotick_evolution.scoring import score
 from evotick_evolution.searches.paper import PaperGa
@@ -55,6 +57,14 @@ def test_eq_4_on_a_straight_run_into_the_target():
         1,
         True,
     )
+
+
+@pytest.mark.parametrize("speeds", [(0.5, 0.0), (0.0, 0.5)])
+def test_a_run_that_gives_up_returns_its_best_attempt(speeds):
+    start = {"arena.start_cm": [42.5, 94], "arena.start_heading_deg": 90, "success.sets": 1}
+    (experiment, first), (_, last) = (constant_drive("homing", start, speed, speed) for speed in speeds)
+    checkpoint = Checkpoint(experiment, "", Progress(last, 9, abandoned=[(5, first[0])]), [], [])
+    assert outcome_of(checkpoint, HOMING, LocalBench(1)).record.reached == 1
 
 
 def test_the_papers_ga_keeps_its_best_flips_one_bit_in_600_and_repairs_lengths():
