@@ -25,7 +25,7 @@ def netlist(
 ) -> str:
     """Return a transient run through `input_v`, shape (steps, input pins), from a discharged chip.
 
-    `ngspice -b` prints the observed pins; the last `steps` rows are the model's steps.
+    `ngspice -b` prints the observed pins; the last `steps` rows are the model's steps, unless it had to cut a step.
     """
     network = resistors_of(circuit, [*input_pins, *observed_pins], settings, reduced)
     step_s, switch_ohm = settings.step_s, settings.switch_ohm
