@@ -1,10 +1,9 @@
-"""Whether a stored run is the one that is asked for again."""
+"""The settings with which a stored run goes on."""
 
 from msgspec import structs
 
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.loading import load_experiment
-from evotick_evolution.settings import flattened
 
 _FIRST_RELEASE_GENERATIONS = 1500
 
@@ -25,9 +24,3 @@ def resumed(stored: Experiment, asked: Experiment) -> Experiment:
         else asked.generations
     )
     return structs.replace(asked, search=stored.search, generations=generations) if is_kept else asked
-
-
-def difference(stored: Experiment, asked: Experiment) -> str | None:
-    was, now = flattened(stored.table()), flattened(asked.table())
-    differing = (key for key in sorted(was.keys() | now.keys()) if was.get(key) != now.get(key))
-    return next((f"its {key} is {was.get(key)!r:.60}, not {now.get(key)!r:.60}" for key in differing), None)

@@ -7,12 +7,12 @@ from typing import Self
 import filelock
 import numpy as np
 import tomli_w
-from msgspec import structs
 
 from evotick_evolution.champion import FILE_NAME as CHAMPION_NAME
 from evotick_evolution.checkpoint import Checkpoint, load_checkpoint, packed
 from evotick_evolution.progress import Generation
-from evotick_evolution.resuming import difference, resumed
+from evotick_evolution.resuming import resumed
+from evotick_evolution.settings import flattened
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import visible_entries, write_atomically, write_table
 
@@ -74,10 +74,10 @@ class RunFolder(LockedFolder):
 
 
 def _difference(stored: Checkpoint, asked: Checkpoint) -> str | None:
-    if setting := difference(
-        structs.replace(stored.experiment, generations=asked.experiment.generations), asked.experiment
-    ):
-        return setting
+    was, now = flattened(stored.experiment.table()), flattened(asked.experiment.table())
+    for key in sorted((was.keys() | now.keys()) - {"generations"}):
+        if was.get(key) != now.get(key):
+            return f"its {key} is {was.get(key)!r:.60}, not {now.get(key)!r:.60}"
     if stored.origin != asked.origin:
         return f"it began from {stored.origin}, not {asked.origin}"
     if not np.allclose(stored.fitness_sample, asked.fitness_sample, equal_nan=True):

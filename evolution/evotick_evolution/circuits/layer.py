@@ -14,7 +14,7 @@ from numpy.random import Generator
 from evotick_evolution.circuits.board import NEW_NET, Board, NoRoom
 from evotick_evolution.circuits.sizes import set_ratio
 from evotick_runtime.chip import CONFIG_BITS, Wiring
-from evotick_sims.chip.genome import CELL_NODES, CELL_POLARITY, GND, PIN_NODES, SIDE, SWITCH_BITS, VDD, Bits, decode
+from evotick_sims.chip.genome import CELL_NODES, CELL_POLARITY, GND, PIN_NODES, SIDE, SWITCH_BITS, VDD, Bits
 from evotick_sims.chip.pruning import live_part
 
 _NMOS, _PMOS = 1, -1
@@ -98,7 +98,7 @@ def _place(board: Board, device: _Device, stream: Generator) -> list[int] | None
 
 
 def _inherit(board: Board, earlier: Board, wiring: Wiring, stream: Generator) -> None:
-    circuit = live_part(decode(earlier.bits), wiring.output_pins)[0]
+    circuit = live_part(earlier.circuit, wiring.output_pins)[0]
     nets = dict(
         zip([GND, VDD, *earlier.inputs, *earlier.outputs], [GND, VDD, *board.inputs, *board.outputs], strict=True)
     )

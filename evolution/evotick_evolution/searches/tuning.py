@@ -45,7 +45,7 @@ def untuned(dials: Dials) -> Tuning:
 
 class Tuner:
     def __init__(self, dials: Dials, tuning: Tuning) -> None:
-        self._dials, self._tuning = dials._replace(values=tuning.centre), tuning
+        self._dials, self._tuning = dials, tuning
         heat = 0.5 ** (tuning.age / _HALF_COOLED_GENERATIONS)
         self._change, self._rate, share = (cold + heat * (hot - cold) for hot, cold in (_CHANGES, _RATES, _TURN_SHARES))
         self._turns = share * dials.turns((tuning.centre + np.nan_to_num(tuning.rests)) / 2)
