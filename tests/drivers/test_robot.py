@@ -2,6 +2,7 @@ import asyncio
 import math
 import sys
 import time
+from itertools import permutations
 
 import pytest
 
@@ -79,18 +80,18 @@ async def test_a_kjunior_on_literal_bytes():
     ],
 )
 async def test_other_robots_on_literal_bytes(options, reply, raw, drive):
-    script = Scripted(N=reply + b"\r\n")
+    script = Scripted(N=reply + b"\r\n", B=b"b,5.02,5.01\r\n", V=b"v,Version 1.2.2 August 2008\r\n")
     async with line_server(script) as url, started(Robot(f"{url}?timeout=5&{options}")) as robot:
         sensed = await values(robot)
         await robot.drive({"left": 1, "right": -0.5})
         await robot.stop()
     assert [round(sensed[channel.name] * robot.model.full_scale) for channel in IR_CHANNELS] == raw
     assert list(sensed) == [channel.name for channel in robot.senses]
-    assert script.heard == [b"N", b"N", drive, b"D,0,0"]
+    assert [line for line in script.heard if line not in b"BV"] == [b"N", b"N", drive, b"D,0,0"]
 
 
 async def test_the_k213_camera():
-    script = Scripted(N=b"n,0,0,0,0,0,0,0,0\r\n", T=b"t,2,n,51" + b",255" * 63 + b"\r\n")
+    script = Scripted(N=b"n,0,0,0,0,0,0,0,0\r\n", B=b"b,5.02,5.01\r\n", T=b"t,2,n,51" + b",255" * 63 + b"\r\n")
     async with line_server(script) as url:
         robot = Robot(f"{url}?model=khepera&with=k213")
         await robot.connect(RealClock())
@@ -111,12 +112,42 @@ async def test_each_driver_runs_its_emulator_in_lockstep(model, serial):
     assert [seen.ticks[-1].observation[channel.name] for channel in IR_CHANNELS] == [0, 1, 0, 0, 0, 0]
 
 
-async def test_a_robot_of_another_kind_is_only_asked_for_its_sensors():
+@pytest.mark.parametrize(("real", "named"), list(permutations(MODELS, 2)))
+async def test_a_robot_of_another_kind_is_named_and_never_driven(real, named):
+    emulator, heard = RobotEmulator(Wheels(), real), set()
+    handle = emulator.firmware.handle
+    emulator.firmware.handle = lambda line: heard.add(line) or handle(line)
+    async with emulator.serve() as url:
+        with pytest.raises(InputError, match=rf"URL with \?model={real}$"):
+            await run_loop(Robot(f"{url.partition('?')[0]}?model={named}&timeout=5"), forward, rate_hz=10)
+    assert heard <= {b"N", b"B", b"V"}
+
+
+async def test_an_epuck_that_sends_ten_values_is_no_kjunior():
+    script = Scripted(N=b"n,1,2,3,4,5,6,7,8,0,0\r\n", V=b"v,Version 1.2.2\r\n")
+    async with line_server(script) as url:
+        with pytest.raises(InputError, match="answers as the model epuck"):
+            await run_loop(Robot(f"{url}?timeout=5"), forward, rate_hz=10)
+    assert script.heard == [b"N", b"B", b"V"]
+
+
+async def test_a_robot_that_proves_no_kind_is_not_driven(monkeypatch):
+    monkeypatch.setattr("evotick_drivers.robots.client.HANDSHAKE_S", 0.1)
     script = Scripted(N=b"n,1,2,3,4,5,6,7,8\r\n")
     async with line_server(script) as url:
-        with pytest.raises(InputError, match=r"\?model=khepera or \?model=epuck"):
-            await run_loop(Robot(f"{url}?timeout=5"), forward, rate_hz=10)
-    assert script.heard == [b"N"]
+        with pytest.raises(DeviceError, match="did not answer V as the model epuck does"):
+            await run_loop(Robot(f"{url}?model=epuck&timeout=5"), forward, rate_hz=10)
+    assert set(script.heard) == {b"N", b"B", b"V"}
+
+
+async def test_a_robot_that_is_swapped_while_the_link_is_down_is_noticed():
+    async with RobotEmulator(Wheels(), "epuck").serve() as url:
+        robot = Robot(f"{url}&timeout=5")
+        await robot.connect(RealClock())
+    async with RobotEmulator(Wheels(), "khepera").serve(port=port_of(url)):
+        with pytest.raises(InputError, match="answers as the model khepera"):
+            await first_success(robot.sense)
+        await robot.close()
 
 
 @pytest.mark.parametrize("reply", [b"Unknown Command ?!\r\n", b""], ids=["refused", "ignored"])

@@ -7,9 +7,10 @@ from evotick_drivers.backoff import HANDSHAKE_S, keep_trying
 from evotick_drivers.robots import protocol
 from evotick_drivers.robots.conversation import Conversation, Refused
 from evotick_drivers.robots.guard import Guard
+from evotick_drivers.robots.identity import check_identity
 from evotick_drivers.robots.model import Query, RobotModel
 from evotick_drivers.robots.protocol import STOP, WrongCount
-from evotick_drivers.robots.registry import MODELS, parse_robot_url
+from evotick_drivers.robots.registry import parse_robot_url
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
 from evotick_runtime.safety import hold_s, within_limits
@@ -41,6 +42,7 @@ class Robot(Body):
         self._timer_steps: int | None = None
         self._guard: Guard | None = None
         self._may_be_moving = False
+        self._identified_on: int | None = None
         names = [name for query in self._queries for name in self.model.channels_of(query)]
         self.senses = levels(dict.fromkeys(names))
 
@@ -50,8 +52,6 @@ class Robot(Body):
         await self._conversation.link.open()
         try:
             await keep_trying(self.sense, HANDSHAKE_S, final=(WrongCount,))
-        except WrongCount as error:
-            raise self._wrong_model(error) from None
         except DeviceError as error:
             error.add_note("Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL.")
             raise
@@ -72,7 +72,10 @@ class Robot(Body):
         asked_s = self._clock.now_s()
         own: dict[str, float] = {}
         for query in self._queries:
-            own |= protocol.parse_levels(query, await self._conversation.ask(query.request))
+            reply = await self._conversation.ask(query.request)
+            if query is self.model.proximity:
+                await self._identify(reply)
+            own |= protocol.parse_levels(query, reply)
         return {name: Reading(level, asked_s) for name, level in (self.model.pooled(own) | own).items()}
 
     async def drive(self, command: Command) -> None:
@@ -114,6 +117,12 @@ class Robot(Body):
             if guard is not None:
                 guard.dismiss()
 
+    async def _identify(self, proximity_reply: bytes) -> None:
+        """Once for each connection: while the link was down, another robot may have taken the address."""
+        if self._identified_on != (connection := self._conversation.link.connections):
+            await check_identity(self._conversation, self.model, proximity_reply)
+            self._identified_on = connection
+
     async def _come_to_rest(self) -> None:
         await self._conversation.stop_robot()
         self._may_be_moving = False
@@ -129,19 +138,9 @@ class Robot(Body):
 
         try:
             await keep_trying(probe, _PROBE_S, final=(WrongCount, Refused))
-        except WrongCount as error:
-            raise self._wrong_model(error) from None
         except DeviceError:
             return False
         return True
-
-    def _wrong_model(self, error: WrongCount) -> InputError:
-        fitting = [name for name, model in MODELS.items() if len(model.sensors) == error.count]
-        names = fitting or [name for name in MODELS if name != self.model.name]
-        return InputError(
-            f"{error}, which no {self.model.name} does; "
-            f"name its kind in the URL with {' or '.join(f'?model={name}' for name in names)}"
-        )
 
 
 def _extra_queries(address: Address, model: RobotModel, needs: Collection[str]) -> list[Query]:

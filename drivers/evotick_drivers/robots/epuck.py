@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evotick_drivers.robots.firmware import Firmware, Reply
-from evotick_drivers.robots.model import RobotModel
+from evotick_drivers.robots.model import RobotModel, Signature
 
 BANNER = b'\f\aWELCOME to the SerCom protocol on e-Puck\r\ntype "H" for help\r\n'
 
@@ -54,5 +54,6 @@ MODEL = RobotModel(
     },
     full_scale=4095,
     unused_values=(0, 2),
+    signatures=(Signature("V", rb"v,[ -~]+"),),
     firmware=EpuckFirmware,
 )

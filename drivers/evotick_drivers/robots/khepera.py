@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evotick_drivers.robots.firmware import Firmware, Reply
-from evotick_drivers.robots.model import Query, RobotModel
+from evotick_drivers.robots.model import Query, RobotModel, Signature
 
 K213 = Query("T,2,N", tuple(f"pixel_{number}" for number in range(64)), full_scale=255)
 _PIXEL_STRIDES = {"N": 1, "S": 2, "T": 4}
@@ -56,5 +56,6 @@ MODEL = RobotModel(
     },
     full_scale=1023,
     extras={"k213": K213},
+    signatures=(Signature("B", rb"b(, *[\w.-]+){2}"),),
     firmware=KTeamFirmware,
 )

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 
 from evotick_drivers.robots.firmware import Firmware, Reply, wrapped
-from evotick_drivers.robots.model import RobotModel
+from evotick_drivers.robots.model import RobotModel, Signature
 from evotick_drivers.robots.protocol import TIMER_STEP_S
 from evotick_runtime.wheeled import IR_CHANNELS
 
@@ -91,5 +91,7 @@ MODEL = RobotModel(
     full_scale=1023,
     unused_values=(len(_FLOOR),),
     has_timed_drive=True,
+    # Only this firmware pads its readings, which proves it even behind a server that passes on no `B`.
+    signatures=(Signature("N", rb"n(?=.*,0)(,[0-9]{4})+"), Signature("B", rb"b,[A-Za-z][\w.-]*")),
     firmware=KJuniorFirmware,
 )

@@ -15,6 +15,13 @@ _DARK_SHARE = 500 / 1023
 """Of full scale: a Khepera's ambient light in the dark, which is assumed for the others."""
 
 
+class Signature(NamedTuple):
+    """A request that changes nothing, and the reply that tells this kind from others with as many sensors."""
+
+    request: str
+    reply_pattern: bytes
+
+
 class Query(NamedTuple):
     """A request whose reply is a list of sensor values."""
 
@@ -26,6 +33,10 @@ class Query(NamedTuple):
     """How many more values may follow."""
     zero: int = 0
     """The value that means a level of 0. Ambient light falls from it to a `full_scale` of 0."""
+
+    def fits(self, count: int) -> bool:
+        """Whether a reply may have this many values."""
+        return count - len(self.channels) in self.unused_values
 
     def level(self, value: int) -> float:
         # A calibrated e-puck reads a little below zero.
@@ -54,6 +65,8 @@ class RobotModel:
     """What a drive value of 1 means, if the wheels are under closed-loop control."""
     extras: Mapping[str, Query] = field(default_factory=dict)
     """Further sensors, read when the URL names them in `?with=`."""
+    signatures: tuple[Signature, ...] = ()
+    """Any one of them proves the kind. With none, the number of sensors has to do."""
 
     @cached_property
     def proximity(self) -> Query:

@@ -23,7 +23,6 @@ class WrongCount(DeviceError):
 
     def __init__(self, request: str, count: int) -> None:
         super().__init__(f"the robot answered {request} with {count} values")
-        self.count = count
 
 
 def steps(share: float, full_drive: int) -> int:
@@ -55,7 +54,7 @@ def parse_values(request: str, line: bytes, echo: str) -> list[int]:
 def parse_levels(query: Query, line: bytes) -> dict[str, float]:
     """Return each channel's value, from 0 to 1."""
     values = parse_values(query.request, line, echo=query.request.lower())
-    if len(values) - len(query.channels) not in query.unused_values:
+    if not query.fits(len(values)):
         raise WrongCount(query.request, len(values))
     return dict(zip(query.channels, map(query.level, values), strict=False))
 
