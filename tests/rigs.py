@@ -103,6 +103,17 @@ def line_server(reply_to, port=0):
     return serve_tcp(new_session, port=port)
 
 
+class Scripted:
+    """Answers by first letter with exact bytes, and with the lower-case letter otherwise."""
+
+    def __init__(self, **replies):
+        self.replies, self.heard = replies, []
+
+    async def __call__(self, line):
+        self.heard.append(line)
+        return self.replies.get(line[:1].decode(), line[:1].lower() + b"\r\n")
+
+
 def port_of(url):
     return int(url.split(":")[2].split("?")[0].split("/")[0])
 

@@ -4,8 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evotick_runtime.errors import EvotickError, InputError
+from evotick_runtime.errors import DeviceError, EvotickError, InputError
 from evotick_runtime.seam import Channel, Command, Observation
+
+RANGE_MARGIN = 0.1
+"""The share of its range by which a converter's offset and noise may carry a reading outside it."""
 
 
 class BadCommand(EvotickError):
@@ -48,6 +51,17 @@ def check_channels(senses: Sequence[Channel], commands: Sequence[Channel]) -> No
                 f"the safe value of {channel.name} is {channel.safe:g}, outside its limits "
                 f"{channel.low:g} to {channel.high:g}; give the channel a `safe` within them"
             )
+
+
+def check_reading(name: str, value: float, low: float, high: float) -> None:
+    """Raise `DeviceError` for a value that a working device with this range cannot give."""
+    if low <= value <= high and math.isfinite(value):
+        return
+    if not math.isfinite(value):
+        raise DeviceError(f"the reading of {name} is not a finite number")
+    span = high - low if math.isfinite(high - low) else max(abs(low if value < low else high), 1.0)
+    if not low - RANGE_MARGIN * span <= value <= high + RANGE_MARGIN * span:
+        raise DeviceError(f"the reading of {name} is {value:g}, far outside its range of {low:g} to {high:g}")
 
 
 def stale_channels(senses: Sequence[Channel], observation: Observation, max_age_s: float) -> list[str]:

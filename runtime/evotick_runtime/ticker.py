@@ -9,7 +9,7 @@ from typing import TypeVar
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.observers import Tick
-from evotick_runtime.safety import BadCommand, Limits, hold_s, stale_channels, within_limits
+from evotick_runtime.safety import BadCommand, Limits, check_reading, hold_s, stale_channels, within_limits
 from evotick_runtime.schedule import Schedule
 from evotick_runtime.seam import Body, Clock, Command, Controller, Observation, Reading
 from evotick_runtime.watchdog import Watchdog
@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 
 # Virtual time stands still during a call, so its deadline only has to catch a hang.
 _VIRTUAL_CALL_S = 30.0
+_ANY_NUMBER = (-math.inf, math.inf)
 
 
 class Ticker:
@@ -35,6 +36,7 @@ class Ticker:
         self._readings: Mapping[str, Reading] = {}
 
     def start(self) -> None:
+        self._ranges = {channel.name: (channel.low, channel.high) for channel in self._body.senses}
         if not self._is_virtual:
             self._watchdog.start()
 
@@ -72,9 +74,16 @@ class Ticker:
             sensed = await self._in_time("the body's senses", self._body.sense())
         except DeviceError as error:
             return str(error)
-        unusable = [name for name, reading in sensed.items() if not math.isfinite(reading.value)]
-        self._readings = {**self._readings, **{name: sensed[name] for name in sensed if name not in unusable}}
-        return f"the reading of {', '.join(unusable)} is not a finite number" if unusable else None
+        readings, fault = dict(self._readings), None
+        for name, reading in sensed.items():
+            try:
+                check_reading(name, reading.value, *self._ranges.get(name, _ANY_NUMBER))
+            except DeviceError as error:
+                fault = fault or str(error)
+            else:
+                readings[name] = reading
+        self._readings = readings
+        return fault
 
     async def _obey(self, observation: Observation) -> tuple[Command | None, str | None]:
         """Send the controller's command and return it, or else return the fault."""

@@ -18,6 +18,7 @@ from rigs import (
     FORWARD,
     REST,
     Collector,
+    Scripted,
     Wheels,
     eventually,
     first_success,
@@ -35,17 +36,6 @@ links = pytest.mark.parametrize(
     [False, pytest.param(True, marks=pytest.mark.skipif(sys.platform == "win32", reason="needs a pty"))],
     ids=["tcp", "serial"],
 )
-
-
-class Scripted:
-    """Answers by first letter with exact bytes, and with the lower-case letter otherwise."""
-
-    def __init__(self, **replies):
-        self.replies, self.heard = replies, []
-
-    async def __call__(self, line):
-        self.heard.append(line)
-        return self.replies.get(line[:1].decode(), line[:1].lower() + b"\r\n")
 
 
 async def values(robot):

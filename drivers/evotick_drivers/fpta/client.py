@@ -9,8 +9,10 @@ from evotick_drivers.address import parse_address
 from evotick_drivers.fpta import protocol
 from evotick_drivers.fpta.protocol import Call, Failure, Get, Reply
 from evotick_drivers.link import Link
+from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.logs import log
+from evotick_runtime.safety import check_reading
 
 
 class FptaClient:
@@ -76,4 +78,6 @@ class FptaClient:
             return []
         if not isinstance(reply.result, list) or len(reply.result) != len(call.params.pins):
             raise DeviceError(f"{self._link.name} answered a read of {call.params.pins} with {reply.result}")
+        for pin, volts in zip(call.params.pins, reply.result, strict=True):
+            check_reading(f"the chip's pin {pin}, in volts,", volts, 0.0, SUPPLY_V)
         return reply.result

@@ -54,6 +54,7 @@ MODEL = RobotModel(
     },
     full_scale=4095,
     unused_values=(0, 2),
+    dark_share=1.0,
     signatures=(Signature("V", rb"v,[ -~]+"),),
     firmware=EpuckFirmware,
 )

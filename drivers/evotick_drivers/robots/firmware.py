@@ -68,7 +68,7 @@ class Firmware:
 
     def ambient_light(self) -> list[int]:
         values = self._read(self.model.light, map(as_light, self.model.sensors.values()))
-        return values + [self.model.light.zero] * (len(self.proximity()) - len(values))
+        return values + [self.model.light.value(0.0)] * (len(self.proximity()) - len(values))
 
     def _read(self, query: Query, common_names: Iterable[str]) -> list[int]:
         """Each sensor reads the body's channel of its own name, or else the common one that it feeds."""

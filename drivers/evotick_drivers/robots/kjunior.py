@@ -91,6 +91,7 @@ MODEL = RobotModel(
     full_scale=1023,
     unused_values=(len(_FLOOR),),
     has_timed_drive=True,
+    dark_share=1.0,
     # Only this firmware pads its readings, which proves it even behind a server that passes on no `B`.
     signatures=(Signature("N", rb"n(?=.*,0)(,[0-9]{4})+"), Signature("B", rb"b,[A-Za-z][\w.-]*")),
     firmware=KJuniorFirmware,

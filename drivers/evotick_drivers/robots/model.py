@@ -11,10 +11,6 @@ if TYPE_CHECKING:
     from evotick_drivers.robots.firmware import Firmware
 
 
-_DARK_SHARE = 500 / 1023
-"""Of full scale: a Khepera's ambient light in the dark, which is assumed for the others."""
-
-
 class Signature(NamedTuple):
     """A request that changes nothing, and the reply that tells this kind from others with as many sensors."""
 
@@ -31,19 +27,20 @@ class Query(NamedTuple):
     full_scale: int
     unused_values: tuple[int, ...] = (0,)
     """How many more values may follow."""
-    zero: int = 0
-    """The value that means a level of 0. Ambient light falls from it to a `full_scale` of 0."""
+    dark: int | None = None
+    """For ambient light, which falls from this value in the dark to 0 in the brightest light."""
 
     def fits(self, count: int) -> bool:
         """Whether a reply may have this many values."""
         return count - len(self.channels) in self.unused_values
 
     def level(self, value: int) -> float:
-        # A calibrated e-puck reads a little below zero.
-        return min(max((value - self.zero) / (self.full_scale - self.zero), 0.0), 1.0)
+        """From 0 to 1. A calibrated e-puck reads a little below zero."""
+        return min(max(value / self.full_scale if self.dark is None else 1 - value / self.dark, 0.0), 1.0)
 
     def value(self, level: float) -> int:
-        return round(self.zero + min(max(level, 0.0), 1.0) * (self.full_scale - self.zero))
+        level = min(max(level, 0.0), 1.0)
+        return round(level * self.full_scale if self.dark is None else (1 - level) * self.dark)
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,8 @@ class RobotModel:
     """What a drive value of 1 means, if the wheels are under closed-loop control."""
     extras: Mapping[str, Query] = field(default_factory=dict)
     """Further sensors, read when the URL names them in `?with=`."""
+    dark_share: float = 500 / 1023
+    """What ambient light reads in the dark, as a share of full scale. The default is a Khepera's."""
     signatures: tuple[Signature, ...] = ()
     """Any one of them proves the kind. With none, the number of sensors has to do."""
 
@@ -75,7 +74,7 @@ class RobotModel:
     @cached_property
     def light(self) -> Query:
         names = tuple(map(as_light, self.sensors))
-        return Query("O", names, 0, self.unused_values, zero=round(_DARK_SHARE * self.full_scale))
+        return Query("O", names, self.full_scale, self.unused_values, round(self.dark_share * self.full_scale))
 
     @cached_property
     def options(self) -> Mapping[str, Query]:

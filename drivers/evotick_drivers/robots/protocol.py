@@ -5,7 +5,7 @@ from collections import deque
 
 from evotick_drivers.robots.model import Query
 from evotick_runtime.errors import DeviceError, InputError
-from evotick_runtime.safety import hold_s
+from evotick_runtime.safety import check_reading, hold_s
 
 MAX_REPLY_BYTES = 300
 STOP = "D,0,0"
@@ -56,7 +56,10 @@ def parse_levels(query: Query, line: bytes) -> dict[str, float]:
     values = parse_values(query.request, line, echo=query.request.lower())
     if not query.fits(len(values)):
         raise WrongCount(query.request, len(values))
-    return dict(zip(query.channels, map(query.level, values), strict=False))
+    raw = dict(zip(query.channels, values, strict=False))
+    for name, value in raw.items():
+        check_reading(name, value, 0, query.full_scale)
+    return {name: query.level(value) for name, value in raw.items()}
 
 
 def check_acknowledged(request: str, line: bytes) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from evotick_runtime.chip import CONFIG_BITS, PIN_COUNT
+from evotick_runtime.chip import CONFIG_BITS, PIN_COUNT, SUPPLY_V
 from evotick_sims.chip.bank import ChipBank
 from evotick_sims.chip.genome import Circuit, bits_of, decode
 from evotick_sims.chip.settings import ChipSettings
@@ -40,8 +40,8 @@ class ChipModel:
             self._probes = [_Probe(self._circuit, each, self._settings) for each in choices]
         if self._pin_v is None:
             self._pin_v = self._probes[0].step(self._input_v) | self._probes[1].step(self._input_v)
-        noise_v = self._stream.normal(0, self._settings.read_noise_v, len(pins)).tolist()
-        return [self._pin_v[pin] + error_v for pin, error_v in zip(pins, noise_v, strict=True)]
+        noise_v = self._stream.normal(0, self._settings.read_noise_v, len(pins))
+        return list(np.clip(noise_v + [self._pin_v[pin] for pin in pins], 0.0, SUPPLY_V).tolist())
 
 
 class _Probe:
