@@ -1,10 +1,20 @@
 """The two kinds of time that a loop can run on."""
 
 import asyncio
+import sys
 import time
 
 # The event loop rounds timers up to a millisecond, and its own clock may be coarser still.
 SPIN_S = 0.002 + time.get_clock_info("monotonic").resolution
+
+
+def suspended_s() -> float:
+    """A total that grows while the computer sleeps, by the time that `RealClock` misses then."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - time.perf_counter()
+    if sys.platform == "darwin":
+        return time.clock_gettime(time.CLOCK_MONOTONIC) - time.perf_counter()
+    return 0.0  # Windows' counter runs on through sleep.
 
 
 class RealClock:

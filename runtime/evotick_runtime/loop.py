@@ -82,7 +82,7 @@ class _Run:
     inspect: Callable[[], Mapping[str, float]] | None
     observers: list[Observer] = field(default_factory=list)
     body_started: bool = False
-    fault_since_s: float | None = None
+    has_fault: bool = False
 
     def __post_init__(self) -> None:
         self.period_s = 1 / self.summary.rate_hz
@@ -123,16 +123,13 @@ class _Run:
         self._follow_fault(tick)
 
     def _follow_fault(self, tick: Tick) -> None:
-        t_s = tick.observation.t_s
-        if tick.fault is None:
-            if self.fault_since_s is not None:
-                log.warning("recovered", t_s=round(t_s, 3))
-            self.fault_since_s = None
-        elif self.fault_since_s is None:
-            self.fault_since_s = t_s
-            log.warning("sending the safe command", t_s=round(t_s, 3), cause=tick.fault)
-        elif t_s - self.fault_since_s >= self.limits.give_up_s:
+        t_s, had_fault, self.has_fault = round(tick.observation.t_s, 3), self.has_fault, tick.fault is not None
+        if self.has_fault and self.ticker.outage.is_too_long():
             raise DeviceError(f"gave up after {self.limits.give_up_s:g} s of faults: {tick.fault}")
+        if self.has_fault and not had_fault:
+            log.warning("sending the safe command", t_s=t_s, cause=tick.fault)
+        elif had_fault and not self.has_fault:
+            log.warning("recovered", t_s=t_s)
 
     async def shut_down(self, error: BaseException | None) -> None:
         self.summary.ending = _describe(error) if error else self.stop.reason or "finished"

@@ -32,7 +32,7 @@ class Limits:
     max_age_s: float | None = None
     """The age at which a reading is stale, unless its channel says otherwise: `hold_s`."""
     give_up_s: float = 10.0
-    """A fault that lasts this long ends the run, so that nothing restarts by surprise much later."""
+    """This long without an obeyed command ends the run, so that nothing restarts by surprise much later."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -9,6 +9,7 @@ from typing import TypeVar
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.observers import Tick
+from evotick_runtime.outage import Outage
 from evotick_runtime.safety import BadCommand, Limits, check_reading, hold_s, stale_channels, within_limits
 from evotick_runtime.schedule import Schedule
 from evotick_runtime.seam import Body, Clock, Command, Controller, Observation, Reading
@@ -33,6 +34,7 @@ class Ticker:
         self._call_s = limits.call_s or (_VIRTUAL_CALL_S if self._is_virtual else period_s + 0.2)
         self._max_age_s = limits.max_age_s or self._hold_s
         self._watchdog = Watchdog(body.halt, self._hold_s)
+        self.outage = Outage(clock, period_s, limits.give_up_s)
         self._readings: Mapping[str, Reading] = {}
 
     def start(self) -> None:
@@ -45,6 +47,7 @@ class Ticker:
 
     async def tick(self, schedule: Schedule) -> Tick:
         began_s = self._clock.now_s()
+        self.outage.begin_tick()
         fault = await self._sense()
         observation = Observation(self._readings, self._clock.now_s(), schedule.t_s, schedule.dt_s)
         stale = stale_channels(self._body.senses, observation, self._max_age_s)
@@ -92,9 +95,12 @@ class Ticker:
             if isawaitable(answer):
                 answer = await self._in_time("the controller", answer)
             command = within_limits(answer, self._body.commands)
-            if self._watchdog.take_trip() or self._clock.now_s() - observation.now_s > self._max_age_s:
-                return None, "the loop was blocked, by the controller or by another task"
+            is_stale = self._clock.now_s() - observation.now_s > self._max_age_s
+            if self._watchdog.take_trip() or is_stale or self.outage.is_too_long():
+                return None, "the loop was blocked, by the controller, by another task or by the computer's sleep"
+            sent_s = self.outage.now_s()  # Before, as the call itself may block.
             await self._drive(command)
+            self.outage.note_obeyed(sent_s)
         except (DeviceError, BadCommand) as error:
             return None, str(error)
         return command, None

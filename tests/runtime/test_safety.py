@@ -2,6 +2,7 @@ import asyncio
 import math
 import threading
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -122,6 +123,45 @@ async def test_a_lasting_fault_ends_the_run():
     with pytest.raises(DeviceError, match="gave up after 10 s of faults: lost the chip"):
         await ticks_of(body, lost, ticks=None)
     assert body.driven == [REST] * 102
+
+
+@pytest.mark.parametrize("place", ["sense", "act", "drive", "observe"])
+@pytest.mark.parametrize(("lost_s", "goes_on"), [(9, True), (15, False)])
+async def test_one_long_outage_ends_the_run_wherever_the_time_is_lost(place, lost_s, goes_on):
+    clock = VirtualClock()
+
+    def lose_time(here):
+        if here == place and len(body.driven) == 2 and clock.now_s() < 1:
+            clock.advance(lost_s)
+
+    class Sleepy(Wheels):
+        async def sense(self):
+            lose_time("sense")
+            return await super().sense()
+
+        async def drive(self, command):
+            await super().drive(command)
+            lose_time("drive")
+
+    body, seen = Sleepy(), Collector(lambda _tick: lose_time("observe"))
+    with nullcontext() if goes_on else pytest.raises(DeviceError, match="gave up after 10 s"):
+        await run_loop(body, lambda _: lose_time("act") or FORWARD, rate_hz=10, ticks=5, clock=clock, observers=[seen])
+    assert (FORWARD in body.driven[2:]) == goes_on
+
+
+async def test_a_computer_that_wakes_from_sleep_does_not_drive_on(monkeypatch):
+    body = Wheels()
+    monkeypatch.setattr("evotick_runtime.outage.suspended_s", lambda: 3600.0 * (len(seen.ticks) >= 2))
+    seen = Collector()
+    with pytest.raises(DeviceError, match="gave up after 10 s"):
+        await run_loop(body, forward, rate_hz=50, ticks=5, observers=[seen])
+    assert FORWARD not in body.driven[2:]
+
+
+async def test_a_period_longer_than_the_limit_is_no_outage():
+    clock = VirtualClock()
+    summary = await run_loop(Wheels(), lambda _: clock.advance(20) or FORWARD, rate_hz=0.02, ticks=3, clock=clock)
+    assert (summary.ticks, summary.faults) == (3, 0)
 
 
 @pytest.mark.parametrize("error", [RuntimeError("boom"), SystemExit(3), KeyboardInterrupt()])
