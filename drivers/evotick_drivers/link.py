@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import struct
+import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -122,6 +123,17 @@ class Link:
         except OSError as error:
             raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
 
+    def send_from_thread(self, data: bytes) -> None:
+        """Write at once, past the transport, which belongs to an event loop that may be blocked."""
+        connection = self._connection
+        if connection is None or connection.lost.is_set():
+            raise self._down()
+        device = connection.transport.get_extra_info("serial" if self._address.port is None else "socket")
+        try:
+            _write_directly(device.fileno(), data)
+        except OSError as error:
+            raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
+
     async def receive(self) -> bytes:
         """Return the next line, without its ending. Empty and overlong lines are dropped."""
         line = await self._connection.next_line() if self._connection else None
@@ -197,6 +209,16 @@ class Link:
             exclusive=self._exclusive,
         )
         connection.connection_made(transport)
+
+
+def _write_directly(handle: int, data: bytes) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        # Sockets and ports are both opened for overlapped I/O. The loop ignores a completion that is not its own.
+        _winapi.WriteFile(handle, data, overlapped=True)[0].GetOverlappedResult(True)
+    else:
+        os.write(handle, data)
 
 
 def _cause(error: Exception) -> str:

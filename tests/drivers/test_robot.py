@@ -188,6 +188,18 @@ async def test_a_late_reply_never_answers_the_next_call(serial):
         assert (await first_success(lambda: values(robot)))["ir_left"] == 1.0
 
 
+@links
+async def test_a_stop_from_another_thread_leaves_the_transport_alone(serial, monkeypatch):
+    emulator = RobotEmulator(Wheels())
+    async with emulator.serve(serial=serial) as url, started(Robot(f"{url}?timeout=5"), period_s=5) as robot:
+        await robot.drive(FORWARD)
+        with monkeypatch.context() as patch:
+            patch.setattr(robot._conversation.link._connection.transport, "write", None)
+            await asyncio.to_thread(robot.halt)
+            await eventually(lambda: emulator.firmware.speeds == (0, 0), within_s=5)
+        assert (await values(robot))["ir_front"] == 0
+
+
 async def test_a_stop_goes_out_even_when_no_reply_comes_back():
     script = Scripted(N=KJUNIOR_N)
     async with line_server(script) as url, started(Robot(f"{url}?timeout=0.05")) as robot:

@@ -9,7 +9,7 @@ from evotick_drivers.robots.conversation import Conversation, Refused
 from evotick_drivers.robots.guard import Guard
 from evotick_drivers.robots.identity import check_identity
 from evotick_drivers.robots.model import Query, RobotModel
-from evotick_drivers.robots.protocol import STOP, WrongCount
+from evotick_drivers.robots.protocol import WrongCount
 from evotick_drivers.robots.registry import parse_robot_url
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
@@ -106,8 +106,7 @@ class Robot(Body):
             raise DeviceError(f"{error}. {outlook}") from None
 
     def halt(self) -> None:
-        # A transport with nothing queued writes at once, so this needs no turn of the blocked loop.
-        self._conversation.send(STOP)
+        self._conversation.halt_robot()
 
     async def close(self) -> None:
         guard, self._guard, self._timer_steps = self._guard, None, None

@@ -48,10 +48,10 @@ class Conversation:
             if self._ledger.owes(STOP):  # That may have been an earlier request's reply.
                 await self._ask(STOP)
 
-    def send(self, request: str) -> None:
-        # One terminator only: a K-Junior takes the second byte of CRLF for a bad command.
-        self.link.send(request.encode() + b"\n")
-        self._ledger.sent(request)
+    def halt_robot(self) -> None:
+        """Send a stop from any thread, and do not wait for its reply."""
+        self._ledger.sent(STOP)  # First, as the loop may wake and read the reply at any moment.
+        self.link.send_from_thread(_line(STOP))
 
     async def _ask(self, request: str) -> bytes:
         for _ in range(_MAX_MARKERS + 1):
@@ -72,7 +72,8 @@ class Conversation:
 
     async def _exchange(self, request: str) -> bytes:
         async with self.link.call():
-            self.send(request)
+            self.link.send(_line(request))
+            self._ledger.sent(request)
             self._busy_until_s = time.monotonic() + _BUSY_S
             while True:
                 line = await self.link.receive()
@@ -80,3 +81,8 @@ class Conversation:
                     return line
                 if is_refusal(line) and len(self._ledger) == 1:
                     raise Refused(f"{self.link.name} refused {request}: {line.decode(errors='replace')}")
+
+
+def _line(request: str) -> bytes:
+    # One terminator only: a K-Junior takes the second byte of CRLF for a bad command.
+    return request.encode() + b"\n"
