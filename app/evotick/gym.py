@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from evotick_evolution.episodes import Episodes, plain_inputs
 from evotick_evolution.loading import load_experiment
 from evotick_evolution.settings import Overrides
-from evotick_evolution.tasks.registry import TASKS, task_named
+from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.retina import COLUMNS, ROWS
 
@@ -77,7 +77,7 @@ def _first(batch: Any) -> Any:
     return {name: values[0] for name, values in batch.items()} if isinstance(batch, dict) else batch[0]
 
 
-for _name, _task in TASKS.items():
+for _name, _task in all_tasks().items():
     if _task.rewards:
         gymnasium.register(
             f"evotick/{_name.title().replace('-', '')}-v0",

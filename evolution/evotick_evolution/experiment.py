@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta, Struct, field, structs
 
 from evotick_evolution.genotype import Genotype, StoredGenome
+from evotick_evolution.kinds import registry as kinds
 from evotick_evolution.kinds.base import Kind, Names
 from evotick_evolution.kinds.fpta import Fpta
-from evotick_evolution.kinds.registry import AnyKind
 from evotick_evolution.searches.registry import AnySearch
 from evotick_evolution.searches.strategy import Strategy
 from evotick_evolution.settings import Table
@@ -69,7 +69,7 @@ class Rival(Struct, frozen=True, forbid_unknown_fields=True):
     role: Literal["prey", "predator"] = "prey"
     robot: Robot = field(default_factory=Robot)
     inputs: Names = IR_NAMES
-    controller: AnyKind | None = None
+    controller: "kinds.AnyKind | None" = None
     """Without one, the experiment's own with these `inputs`."""
     genomes: Annotated[tuple[StoredGenome, ...], Meta(max_length=10_000)] = ()
 
@@ -84,7 +84,7 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """The name of the Python function that scores trials in place of the task's."""
     trial: TrialSettings = field(default_factory=TrialSettings)
     success: Success = field(default_factory=Success)
-    controller: AnyKind = field(default_factory=Fpta)
+    controller: "kinds.AnyKind" = field(default_factory=Fpta)
     search: AnySearch = field(default_factory=Strategy)
     robot: Robot = field(default_factory=Robot)
     chip: ChipSettings = field(default_factory=ChipSettings)

@@ -8,12 +8,12 @@ import msgspec
 
 from evotick_evolution.experiment import VERSION, Experiment
 from evotick_evolution.settings import Overrides, Table, checked, merged, nested, override_pairs, read_toml
-from evotick_evolution.tasks.registry import TASKS, task_named
+from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text
 from evotick_sims.arena import Arena
 from evotick_sims.ir_table import parse_ir_table
-from evotick_sims.robot import PRESETS
+from evotick_sims.robot import presets
 
 MAX_TABLE_BYTES = 2**20
 DATA_FOLDERS = (("camera", "survey"), ("voice", "data"))
@@ -25,7 +25,7 @@ _CHOICES = {"controller": ("kind", "controllers"), "search": ("name", "searches"
 def load_experiment(task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None) -> Experiment:
     """Start from the task's settings, with any of its tables replaced from `defaults`; then apply the rest."""
     name = str(task_or_file)
-    is_file = name not in TASKS and (isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file())
+    is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file())
     own = read_toml(Path(name)) if is_file else {"task": name}
     if "task" not in own:
         hints = {"condition": "run it with `evotick study`", "width_cm": f"use --set arena={name}"}
@@ -65,12 +65,12 @@ def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path())
     return checked(table, Experiment, "setting")
 
 
-def _task_table(name: object, presets: bool = False) -> Table:
+def _task_table(name: object, choices: bool = False) -> Table:
     """A task's settings; or its defaults for each kind of controller and each search."""
     table: Table = {}
     for file in task_named(name).settings_files:
         table = merged(table, read_toml(file))
-    return {key: value for key, value in table.items() if (key in ("controllers", "searches")) == presets}
+    return {key: value for key, value in table.items() if (key in ("controllers", "searches")) == choices}
 
 
 def _combined(base: Table, changes: Table, folder: Path) -> Table:
@@ -101,26 +101,26 @@ def _choose(base: Table, changes: Table, key: str) -> None:
     old, new = base.get(key, {}), changes.get(key)
     if isinstance(new, dict) and isinstance(new.get(tag), str) and new[tag] != old.get(tag):
         kept = {name: old[name] for name in ("inputs", "outputs") if name in old}
-        base[key] = kept | _task_table(base["task"], presets=True).get(presets, {}).get(new[tag], {})
+        base[key] = kept | _task_table(base["task"], choices=True).get(presets, {}).get(new[tag], {})
 
 
 def _choose_robot(base: Table, changes: Table, folder: Path) -> None:
     robot: Any = changes.get("robot")
     if isinstance(robot, str):
         base.pop("robot", None)
-        if robot in PRESETS:
-            robot, folder = read_toml(PRESETS[robot]), PRESETS[robot].parent
+        if robot in presets():
+            robot, folder = read_toml(presets()[robot]), presets()[robot].parent
         elif not Path(robot).suffix:
-            raise InputError(f"unknown robot {robot!r}; choose from {', '.join(PRESETS)}, or give a .toml file")
+            raise InputError(f"unknown robot {robot!r}; choose from {', '.join(presets())}, or give a .toml file")
         else:
             robot, folder = read_toml(_path(folder, robot)), _path(folder, robot).parent
     if not isinstance(robot, dict):
         return
     model = robot.get("model")
-    if isinstance(model, str) and model not in PRESETS:
-        raise InputError(f"unknown robot model {model!r}; choose from {', '.join(PRESETS)}")
+    if isinstance(model, str) and model not in presets():
+        raise InputError(f"unknown robot model {model!r}; choose from {', '.join(presets())}")
     if isinstance(model, str) and model != base.get("robot", {}).get("model"):
-        base["robot"] = read_toml(PRESETS[model])
+        base["robot"] = read_toml(presets()[model])
     if "ir_angles_deg" in robot and "ir_names" not in robot:
         robot = robot | {"ir_names": []}
     changes["robot"] = {

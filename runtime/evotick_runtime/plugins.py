@@ -1,13 +1,15 @@
 """What other installed packages add, through entry points."""
 
+from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
 from evotick_runtime.errors import InputError
 
 
+@cache
 def plugins(group: str) -> dict[str, Any]:
-    """Load `evotick.<group>`, by name."""
+    """Load `evotick.<group>`, by name. Never call it during an import: a plug-in may import any of our modules."""
     loaded = {}
     for entry in entry_points(group=f"evotick.{group}"):
         try:

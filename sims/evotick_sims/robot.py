@@ -20,8 +20,11 @@ Delay = Annotated[float, Meta(ge=0, le=60)]
 CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
 SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
 
-PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("robots").glob("*.toml"))}
-PRESETS |= plugins("robots")
+
+def presets() -> dict[str, Path]:
+    """The TOML file of each robot that a setting can name."""
+    built_in = {file.stem: file for file in sorted(Path(__file__).with_name("robots").glob("*.toml"))}
+    return built_in | plugins("robots")
 
 
 class Robot(Struct, frozen=True, forbid_unknown_fields=True):

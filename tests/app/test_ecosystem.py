@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -80,9 +82,16 @@ def test_ask_and_tell_climb_on_the_evaluator():
         search.tell(result.score)
 
 
-def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path):
-    example = Path(__file__).parents[2] / "examples/plugin"
-    groups = tomllib.loads((example / "pyproject.toml").read_text())["project"]["entry-points"]
+@pytest.mark.parametrize("in_one_module", [False, True])
+def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path, in_one_module):
+    example = Path(shutil.copytree(Path(__file__).parents[2] / "examples/plugin", tmp_path / "plugin"))
+    project = (example / "pyproject.toml").read_text()
+    if in_one_module:
+        package = example / "my_robots"
+        parts = [(package / f"{name}.py").read_text() for name in ("explore", "reflex", "__init__")]
+        (package / "explore.py").write_text("import evotick_evolution.loading\n" + "\n".join(parts))
+        project = re.sub(r'"my_robots[.\w]*:', '"my_robots.explore:', project)
+    groups = tomllib.loads(project)["project"]["entry-points"]
     (info := tmp_path / "my_robots-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: my-robots\nVersion: 1")
     (info / "entry_points.txt").write_text(
@@ -90,16 +99,12 @@ def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path):
             f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in entries.items()) for group, entries in groups.items()
         )
     )
-    line = "evolve explore --controller reflex --set robot=tiny --generations 5 --out run --json"
+    evolve = "-m evotick evolve explore --controller reflex --set robot=tiny --generations 5 --out run"
+    plug_in_first = ["-c", "import my_robots.explore, evotick; evotick.load_champion('run')"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(example)])}
-    for words in (line, "run run --seconds 0.3 --json"):
-        done = subprocess.run(
-            [sys.executable, "-m", "evotick", *words.split()],
-            cwd=tmp_path,
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
+    for words in (evolve.split(), ["-m", "evotick", "run", "run", "--seconds", "0.3"], plug_in_first):
+        done = subprocess.run([sys.executable, *words], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
     stored = json.loads((tmp_path / "run/champion.json").read_text())
-    assert (stored["fitness"] > 10, stored["experiment"]["robot"]["radius_cm"]) == (True, 2)
+    assert stored["fitness"] > 10
+    assert stored["experiment"]["robot"]["radius_cm"] == 2

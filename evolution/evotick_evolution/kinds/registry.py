@@ -11,9 +11,14 @@ from evotick_evolution.kinds.hebbian import Fixed, Plastic
 from evotick_evolution.kinds.networks import Ctrnn, Mlp
 from evotick_runtime.plugins import plugins
 
-KINDS = (Fpta, Mlp, Ctrnn, Plastic, Fixed, Routing, Threshold, Linear, Dyna, *plugins("controllers").values())
+_BUILT_IN = (Fpta, Mlp, Ctrnn, Plastic, Fixed, Routing, Threshold, Linear, Dyna)
 
 if TYPE_CHECKING:
     AnyKind = Kind
 else:
-    AnyKind = reduce(or_, KINDS)
+
+    def __getattr__(name):
+        """`AnyKind` is made when settings are first read, so that plug-ins can import all that they need."""
+        if name != "AnyKind":
+            raise AttributeError(name)
+        return reduce(or_, (*_BUILT_IN, *plugins("controllers").values()))

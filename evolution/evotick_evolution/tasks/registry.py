@@ -9,18 +9,21 @@ from evotick_evolution.tasks.voice import VOICE
 from evotick_runtime.errors import InputError
 from evotick_runtime.plugins import plugins
 
-TASKS: dict[str, Task] = {
+_BUILT_IN: dict[str, Task] = {
     "avoid": AVOID,
     "homing": HOMING,
     "maze": MAZE,
     "light-switch": LIGHT_SWITCH,
     "predator-prey": PREDATOR_PREY,
     "voice": VOICE,
-    **plugins("tasks"),
 }
 
 
+def all_tasks() -> dict[str, Task]:
+    return _BUILT_IN | plugins("tasks")
+
+
 def task_named(name: object) -> Task:
-    if not isinstance(name, str) or name not in TASKS:
-        raise InputError(f"unknown task {name!r}; choose from {', '.join(TASKS)}, or give a .toml file")
-    return TASKS[name]
+    if not isinstance(name, str) or name not in all_tasks():
+        raise InputError(f"unknown task {name!r}; choose from {', '.join(all_tasks())}, or give a .toml file")
+    return all_tasks()[name]
