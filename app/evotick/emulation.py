@@ -45,7 +45,6 @@ def trial_of(experiment: Experiment, seed: int | None) -> Trial:
 
 
 def with_model(model: str | None, settings: Overrides) -> Overrides:
-    """The model goes first, so that the settings adjust its geometry."""
     return dict(([] if model is None else [("robot.model", model)]) + override_pairs(settings))
 
 

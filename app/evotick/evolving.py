@@ -18,7 +18,7 @@ from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion
 from evotick_evolution.checkpoint import Checkpoint, load_checkpoint
 from evotick_evolution.loading import load_experiment
-from evotick_evolution.own_fitness import task_of
+from evotick_evolution.own_fitness import name_of, task_of
 from evotick_evolution.run_folder import RunFolder
 from evotick_evolution.running import beginning, carry_on, facing_rivals, outcome_of, rival_champion
 from evotick_evolution.settings import Overrides, override_pairs
@@ -26,8 +26,6 @@ from evotick_evolution.traces import sample_traces
 from evotick_evolution.trajectory import FitnessFunction
 
 _PATHS_EVERY_S = 2.0
-# The task's bar means nothing on another scale, and without its warm-up a search needs more breadth.
-_OWN_FITNESS_DEFAULTS = {"success": {}, "search": {"name": "default", "population": 48, "parents": 6}}
 
 
 @dataclass(frozen=True)
@@ -67,11 +65,10 @@ def evolve(
     port: int = 0,
 ) -> Evolved:
     """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes."""
-    own_name = getattr(fitness, "__name__", type(fitness).__name__) if fitness else None
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
-    named |= {"arena": arena, "voice.data": data, "own_fitness": own_name}  # type: ignore[dict-item]
+    named |= {"arena": arena, "voice.data": data}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
-    experiment = load_experiment(task, overrides, defaults=_OWN_FITNESS_DEFAULTS if fitness else None)
+    experiment = load_experiment(task, overrides, name_of(fitness))
     goal = task_of(experiment, fitness)
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
     first = beginning(experiment, goal, earlier, on_chip=bool(chip))

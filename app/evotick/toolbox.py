@@ -15,7 +15,7 @@ from evotick_evolution.evolution import bred
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.loading import load_experiment
-from evotick_evolution.own_fitness import task_of
+from evotick_evolution.own_fitness import name_of, task_of
 from evotick_evolution.progress import Purpose, fresh_trials
 from evotick_evolution.scores import averaged, best_first
 from evotick_evolution.scoring import one_each
@@ -53,7 +53,7 @@ class Evaluator:
         measures: Sequence[FitnessFunction] = (),
         workers: int | None = None,
     ) -> None:
-        experiment = load_experiment(task, settings)
+        experiment = load_experiment(task, settings, name_of(fitness))
         self._task = task_of(experiment, fitness)
         self.experiment = self._task.prepare(experiment)
         self.size = len(self.experiment.genotype.random(np.random.default_rng(0)))

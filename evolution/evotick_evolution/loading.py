@@ -2,47 +2,56 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from evotick_evolution.experiment import VERSION, Experiment
-from evotick_evolution.settings import Overrides, Table, checked, merged, nested, override_pairs, read_toml
+from evotick_evolution.layers import Layer, folded, path_from
+from evotick_evolution.settings import (
+    Overrides,
+    Table,
+    checked,
+    expanded,
+    merged,
+    override_pairs,
+    read_settings,
+)
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import check_version, read_text
-from evotick_sims.arena import Arena
-from evotick_sims.ir_table import parse_ir_table
-from evotick_sims.robot import presets
+from evotick_runtime.files import check_version
 
-MAX_TABLE_BYTES = 2**20
-DATA_FOLDERS = (("camera", "survey"), ("voice", "data"))
-"""The settings that name a folder, which an experiment refers to and does not carry."""
+MAX_FILES_DEEP = 8
 
-_CHOICES = {"controller": ("kind", "controllers"), "search": ("name", "searches")}
+_PRESET_KEYS = ("controllers", "searches")
+# The task's bar means nothing on another scale, and without its warm-up a search needs more breadth.
+_OWN_FITNESS_SEARCH = {"population": 48, "parents": 6}
 
 
-def load_experiment(task_or_file: str | Path, overrides: Overrides = (), defaults: Table | None = None) -> Experiment:
-    """Start from the task's settings, with any of its tables replaced from `defaults`; then apply the rest."""
+def load_experiment(
+    task_or_file: str | Path, overrides: Overrides = (), own_fitness: str = "", begun: Experiment | None = None
+) -> Experiment:
+    """`own_fitness` names a function that replaces the task's. A run that has `begun` has its own defaults."""
     name = str(task_or_file)
-    is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or Path(name).suffix or Path(name).is_file())
-    own = read_toml(Path(name)) if is_file else {"task": name}
-    if "task" not in own:
-        hints = {"condition": "run it with `evotick study`", "width_cm": f"use --set arena={name}"}
-        hint = next((f". This looks like another kind of file: {hints[key]}" for key in hints if key in own), "")
-        raise InputError(f'{name} names no task; put task = "avoid" on its first line{hint}')
-    return changed(experiment_from([own], Path(name).parent, name, defaults), overrides)
+    is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or _names_a_file(name, Path()))
+    layer = _file_layer(Path(name)) if is_file else Layer({"task": name})
+    return experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun)
 
 
-def experiment_from(layers: Sequence[Table], folder: Path, source: object, defaults: Table | None = None) -> Experiment:
-    """Later layers win. Paths in them are relative to `folder`."""
-    task = next((layer["task"] for layer in reversed(layers) if "task" in layer), None)
-    table = _combined({"task": task}, _task_table(task), Path()) | (defaults or {})
+def experiment_from(
+    layers: Sequence[Layer],
+    overrides: Overrides,
+    source: object,
+    own_fitness: str = "",
+    begun: Experiment | None = None,
+) -> Experiment:
+    """Later layers win, and the last `task` among them may name another file."""
+    task, layers = _with_inherited(layers)
     for layer in layers:
-        check_version(layer.get("version", VERSION), VERSION, source)
-        table = _combined(table, layer | {"task": task}, folder)
-    # Twice, so that a default of 90 is stored as 90.0, as it is once it has been read back.
-    return checked(checked(table, Experiment, source).table(), Experiment, source)
+        check_version(layer.value.get("version", VERSION), VERSION, source)
+    defaults, task_presets = _task_tables(task, own_fitness)
+    first = Layer(begun.table() if begun and begun.task == task else defaults)
+    last = Layer({"task": task} | ({"own_fitness": own_fitness} if own_fitness else {}))
+    given = _override_layers(overrides, Path())
+    source = f"{source}, or a setting" if given and source != "setting" else source
+    return _experiment(folded([first, *layers, *given, last], task_presets), source)
 
 
 def restored_experiment(table: Table, source: object) -> Experiment:
@@ -54,88 +63,62 @@ def restored_experiment(table: Table, source: object) -> Experiment:
 
 
 def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:
-    pairs = override_pairs(overrides)
-    if not pairs:
+    given = _override_layers(overrides, folder)
+    if not given:
         return experiment
-    table = experiment.table()
-    for key, value in pairs:
+    touched = {key for layer in given for key in layer.value}
+    first = Layer({key: value for key, value in experiment.table().items() if key in touched})
+    task_presets = _task_tables(experiment.task, experiment.own_fitness)[1]
+    return _experiment(experiment.table() | folded([first, *given], task_presets), "setting")
+
+
+def _experiment(table: Table, source: object) -> Experiment:
+    # Twice, so that a default of 90 is stored as 90.0, as it is once it has been read back.
+    return checked(checked(table, Experiment, source).table(), Experiment, source)
+
+
+def _override_layers(overrides: Overrides, folder: Path) -> list[Layer]:
+    """Whole tables go before single keys, so the order in which they were given does not matter."""
+    pairs = sorted(override_pairs(overrides), key=lambda pair: pair[0].count("."))
+    for key, _ in pairs:
         if key in ("task", "version"):
             raise InputError(f"`{key}` cannot be overridden; name the task or its file instead")
-        table = _combined(table, nested(key, value), folder)
-    return checked(table, Experiment, "setting")
+    return [Layer(expanded({key: value}, "setting"), folder) for key, value in pairs]
 
 
-def _task_table(name: object, choices: bool = False) -> Table:
-    """A task's settings; or its defaults for each kind of controller and each search."""
+def _names_a_file(name: str, folder: Path) -> bool:
+    return bool(Path(name).suffix) or path_from(folder, name).is_file()
+
+
+def _file_layer(path: Path) -> Layer:
+    table = read_settings(path)
+    if "task" not in table:
+        hints = {"condition": "run it with `evotick study`", "width_cm": f"use --set arena={path}"}
+        hint = next((f". This looks like another kind of file: {hints[key]}" for key in hints if key in table), "")
+        raise InputError(f'{path} names no task; put task = "avoid" on its first line{hint}')
+    return Layer(table, path.parent)
+
+
+def _with_inherited(layers: Sequence[Layer]) -> tuple[str, list[Layer]]:
+    """Return the task's name, and the layers with the files that `task` leads through before them."""
+    layers = list(layers)
+    naming = next((layer for layer in reversed(layers) if "task" in layer.value), Layer({"task": None}))
+    for _ in range(MAX_FILES_DEEP):
+        task = naming.value["task"]
+        if not isinstance(task, str) or task in all_tasks() or not _names_a_file(task, naming.folder):
+            task_named(task)
+            return str(task), layers
+        layers.insert(0, naming := _file_layer(path_from(naming.folder, task)))
+    raise InputError(f"`task` leads through more than {MAX_FILES_DEEP} files; check that {task} does not name itself")
+
+
+def _task_tables(name: str, own_fitness: str) -> tuple[Table, Table]:
+    """A task's settings; and its defaults for each kind of controller and each search."""
     table: Table = {}
     for file in task_named(name).settings_files:
-        table = merged(table, read_toml(file))
-    return {key: value for key, value in table.items() if (key in ("controllers", "searches")) == choices}
-
-
-def _combined(base: Table, changes: Table, folder: Path) -> Table:
-    base, changes = dict(base), dict(changes)
-    if isinstance(changes.get("arena"), str):
-        path = _path(folder, changes["arena"])
-        changes["arena"] = read_toml(path)
-        checked(changes["arena"], Arena, path)
-    if isinstance(changes.get("arena"), dict) and {"width_cm", "height_cm"} <= changes["arena"].keys():
-        base.pop("arena", None)  # A whole arena inherits no walls.
-    for key in _CHOICES:
-        _choose(base, changes, key)
-    _choose_robot(base, changes, folder)
-    if isinstance(changes.get("rival"), dict):
-        base["rival"], changes["rival"] = dict(base.get("rival", {})), dict(changes["rival"])
-        _choose_robot(base["rival"], changes["rival"], folder)
-    for table, key in DATA_FOLDERS:
-        if isinstance(changes.get(table), dict) and isinstance(text := changes[table].get(key), str) and text:
-            changes[table] = changes[table] | {key: str(_path(folder, text).resolve())}
-    return merged(base, changes)
-
-
-def _choose(base: Table, changes: Table, key: str) -> None:
-    """Another kind has other settings, but the same inputs and outputs."""
-    tag, presets = _CHOICES[key]
-    if isinstance(changes.get(key), str):
-        changes[key] = {tag: changes[key]}
-    old, new = base.get(key, {}), changes.get(key)
-    if isinstance(new, dict) and isinstance(new.get(tag), str) and new[tag] != old.get(tag):
-        kept = {name: old[name] for name in ("inputs", "outputs") if name in old}
-        base[key] = kept | _task_table(base["task"], choices=True).get(presets, {}).get(new[tag], {})
-
-
-def _choose_robot(base: Table, changes: Table, folder: Path) -> None:
-    robot: Any = changes.get("robot")
-    if isinstance(robot, str):
-        base.pop("robot", None)
-        if robot in presets():
-            robot, folder = read_toml(presets()[robot]), presets()[robot].parent
-        elif not Path(robot).suffix:
-            raise InputError(f"unknown robot {robot!r}; choose from {', '.join(presets())}, or give a .toml file")
-        else:
-            robot, folder = read_toml(_path(folder, robot)), _path(folder, robot).parent
-    if not isinstance(robot, dict):
-        return
-    model = robot.get("model")
-    if isinstance(model, str) and model not in presets():
-        raise InputError(f"unknown robot model {model!r}; choose from {', '.join(presets())}")
-    if isinstance(model, str) and model != base.get("robot", {}).get("model"):
-        base["robot"] = read_toml(presets()[model])
-    if "ir_angles_deg" in robot and "ir_names" not in robot:
-        robot = robot | {"ir_names": []}
-    changes["robot"] = {
-        key: _ir_table(_path(folder, value)) if key.endswith("_table") and isinstance(value, str) else value
-        for key, value in robot.items()
-    }
-
-
-def _ir_table(path: Path) -> Any:
-    text = read_text(path, MAX_TABLE_BYTES)
-    try:
-        return msgspec.to_builtins(parse_ir_table(text))
-    except ValueError as error:
-        raise InputError(f"{path} is not a table of IR readings: {error}") from None
-
-
-def _path(folder: Path, text: str) -> Path:
-    return folder / Path(text.replace("\\", "/")).expanduser()
+        table = merged(table, read_settings(file))
+    task_presets = {key: table.pop(key, {}) for key in _PRESET_KEYS}
+    if own_fitness:
+        table |= {"success": {}, "search": {"name": "default"}}
+        task_presets["searches"] |= {"default": _OWN_FITNESS_SEARCH}
+    return table, task_presets

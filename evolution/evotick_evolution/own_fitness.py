@@ -16,6 +16,11 @@ from evotick_runtime.errors import InputError
 _SAMPLE_GENOMES = 8
 
 
+def name_of(fitness: FitnessFunction | None) -> str:
+    """What an experiment's `own_fitness` holds."""
+    return "" if fitness is None else getattr(fitness, "__name__", type(fitness).__name__)
+
+
 def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> Task:
     """The task's warm-up and shaping serve its own fitness, so they go with it."""
     task = task_named(experiment.task)

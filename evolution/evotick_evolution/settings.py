@@ -67,11 +67,32 @@ def _parse_override(text: str) -> tuple[str, Any]:
         return key, value  # A bare word, such as a name or a path.
 
 
-def nested(key: str, value: Any) -> Table:
-    first, *rest = key.split(".", MAX_KEY_PARTS)
-    for part in reversed(rest):
-        value = {part: value}
-    return {first: value}
+def read_settings(path: Path) -> Table:
+    return expanded(read_toml(path), path)
+
+
+def expanded(table: Table, source: object, place: tuple[str, ...] = ()) -> Table:
+    """Make tables of keys with dots in them, which in TOML are the quoted ones."""
+    result: Table = {}
+    for key, value in table.items():
+        parts = str(key).split(".")
+        if len(place) + len(parts) > MAX_KEY_PARTS:
+            raise InputError(f"{source}: a key is nested far more deeply than any setting")
+        value = expanded(value, source, (*place, *parts)) if isinstance(value, dict) else value
+        for part in reversed(parts):
+            value = {part: value}
+        _add_once(result, value, source, place)
+    return result
+
+
+def _add_once(table: Table, more: Table, source: object, place: tuple[str, ...]) -> None:
+    for key, value in more.items():
+        if key not in table:
+            table[key] = value
+        elif isinstance(table[key], dict) and isinstance(value, dict):
+            _add_once(table[key], value, source, (*place, key))
+        else:
+            raise InputError(f"{source}: `{'.'.join((*place, key))}` is given twice")
 
 
 def merged(base: Table, changes: Table) -> Table:

@@ -82,6 +82,17 @@ def test_ask_and_tell_climb_on_the_evaluator():
         search.tell(result.score)
 
 
+def test_an_evaluators_champion_is_scored_by_its_own_fitness_or_not_at_all():
+    def seven(run):
+        return np.full(run.running.shape[1], 7.0)
+
+    with evotick.Evaluator(settings={"controller": "mlp"}, fitness=seven, workers=1) as evaluator:
+        champion = evaluator.champion(np.zeros(evaluator.size))
+    assert evotick.evaluate(champion, trials=2, fitness=seven, workers=1).fitness == 7
+    with pytest.raises(evotick.InputError, match="scored by a Python function, `seven`"):
+        evotick.evaluate(champion)
+
+
 @pytest.mark.parametrize("in_one_module", [False, True])
 def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path, in_one_module):
     example = Path(shutil.copytree(Path(__file__).parents[2] / "examples/plugin", tmp_path / "plugin"))

@@ -1,11 +1,16 @@
 import codecs
 import json
+from functools import partial
+from itertools import permutations
 
 import pytest
+import tomli_w
 
 import evotick
 from champions import random_champion
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.loading import changed, load_experiment
+from evotick_evolution.settings import flattened, override_pairs
+from evotick_evolution.studies.plan import read_plan
 
 CLEAN = 'task = "avoid"\nseed = 3\n\n[robot]\ndeadband = 4\ndelay_s = 1e-3\nradius_cm = 5\n'
 
@@ -39,6 +44,8 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
         (CLEAN + "[trial]\nduration_s = 1e6", "limit of 100000"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
         ("seed = 1", "names no task"),
+        ('task = "mön essai.toml"', "does not name itself"),
+        ('"robot.deadband" = 3\n' + CLEAN, "`robot.deadband` is given twice"),
         ("version = 2\n" + CLEAN, "format version 2"),
         ("a = " + "[" * 100_000, "nested"),
         ("a." * 100_000 + "a = 1", "nested"),
@@ -49,6 +56,59 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
 def test_a_mistake_is_named(tmp_path, content, message):
     with pytest.raises(evotick.InputError, match=message):
         load(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["robot.delay_s=0.6", "robot=khepera", "robot.radius_cm=3"],
+        ["robot.delay_s=0.6", "robot.model=khepera", "robot.radius_cm=3"],
+        ["controller.hidden=[4]", "controller=mlp", "search.population=50", "search.name=paper"],
+        ["arena.reflectance=0.5", "arena={width_cm=80, height_cm=60}"],
+    ],
+)
+def test_overrides_do_not_depend_on_their_order(overrides):
+    for load_with in (partial(load_experiment, "avoid"), partial(changed, load_experiment("avoid"))):
+        first, *others = (load_with(order) for order in permutations(overrides))
+        assert all(other == first for other in others)
+        for key, value in override_pairs(overrides):
+            assert "." not in key or flattened(json.loads(json.dumps(first.table())))[key] == value
+
+
+@pytest.mark.parametrize("key", ["robot", "robot.model"])
+def test_a_preset_goes_under_the_task_and_the_file(tmp_path, key):
+    (tmp_path / "mine.toml").write_text('task = "homing"\nrobot.delay_s = 0.6\nsearch.population = 50')
+    overrides = {key: "khepera", "search": "paper"}
+    fresh = load_experiment(tmp_path / "mine.toml", overrides)
+    assert fresh.search.population == 50
+    stored = load_experiment(tmp_path / "mine.toml")
+    (tmp_path / "whole.toml").write_text(tomli_w.dumps(stored.table()))
+    for robot in (
+        fresh.robot,
+        changed(stored, overrides).robot,
+        load_experiment(tmp_path / "whole.toml", overrides).robot,
+    ):
+        assert (robot.radius_cm, robot.deadband, robot.dead_sensors, robot.delay_s) == (2.75, 4, ("ir_front",), 0.6)
+
+
+def test_quoted_dotted_keys_are_keys(tmp_path):
+    quoted = load(
+        tmp_path, 'task = "avoid"\n"trial.duration_s" = 4.0\n"trial.count" = 2\n[arena]\n"lamp.centre_cm" = [1, 1]'
+    )
+    assert (quoted.trial.duration_s, quoted.trial.count, quoted.arena.lamp.centre_cm) == (4, 2, (1, 1))
+
+
+def test_a_study_takes_a_file_as_its_task_and_quoted_keys(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/box.toml").write_text("width_cm = 80\nheight_cm = 60")
+    (tmp_path / "parts/mine.toml").write_text(
+        'task = "avoid"\narena = "box.toml"\ntrial = { count = 2, duration_s = 9 }'
+    )
+    (tmp_path / "study.toml").write_text(
+        'settings = { task = "parts/mine.toml" }\n[[condition]]\nname = "a"\nsettings = { "trial.duration_s" = 4.0 }'
+    )
+    (stage,) = read_plan(tmp_path / "study.toml").conditions[0].stages
+    assert (stage.task, stage.arena.width_cm, stage.trial.count, stage.trial.duration_s) == ("avoid", 80, 2, 4)
 
 
 def test_a_whole_arena_inherits_no_walls_and_one_setting_changes_only_itself(tmp_path):

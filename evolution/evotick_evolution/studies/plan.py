@@ -8,9 +8,10 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from evotick_evolution.experiment import Experiment, Seed
+from evotick_evolution.layers import Layer
 from evotick_evolution.loading import changed, experiment_from
 from evotick_evolution.own_fitness import task_of
-from evotick_evolution.settings import Overrides, Table, checked, read_toml
+from evotick_evolution.settings import Overrides, Table, checked, expanded, read_toml
 from evotick_runtime.errors import InputError
 
 MAX_RUNS = 100_000
@@ -88,10 +89,11 @@ def _condition(file: _File, condition: _Condition, folder: Path, overrides: Over
     stages: list[Experiment] = []
     stream, tests = np.random.default_rng(0), []
     for number, stage in enumerate(condition.stages, 1):
-        layers = [file.settings, condition.settings, stage]
-        if any("seed" in layer for layer in layers):
+        source = f"stage {number}"
+        layers = [Layer(expanded(table, source), folder) for table in (file.settings, condition.settings, stage)]
+        if any("seed" in layer.value for layer in layers):
             raise InputError("a study sets each run's seed; list them in `seeds` at the top")
-        stages.append(_prepared(changed(experiment_from(layers, folder, f"stage {number}"), overrides)))
+        stages.append(_prepared(experiment_from(layers, overrides, source)))
         if number > 1:
             try:
                 stages[-1].genotype.adopt(stages[-2].genotype.random(stream), stages[-2].genotype, stream)
