@@ -14,11 +14,13 @@ from evotick.emulation import Setup
 from evotick_drivers.faults import FaultInjector
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_drivers.robots.registry import find_model, sensors_option
 from evotick_evolution.staging import simulated_robot
 from evotick_runtime.children import hear, read_orders, report
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.seam import Body
 from evotick_sims.chip.model import ChipModel
+from evotick_sims.robot import Robot
 
 if TYPE_CHECKING:
     from evotick_sims.body import SimulatedRobot
@@ -39,11 +41,17 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
             body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
-            emulator = RobotEmulator(body, experiment.robot.model, setup.lockstep_s, experiment.robot.top_speed_cm_s)
+            robot = experiment.robot
+            emulator = RobotEmulator(body, robot.model, setup.lockstep_s, robot.top_speed_cm_s, _own_sensors(robot))
             urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
             if "camera" in injectors:
                 urls["camera"] = await stack.enter_async_context(_camera(setup, body, stepped, injectors["camera"]))
         yield {device: urls[device] for device in setup.devices}, body
+
+
+def _own_sensors(robot: Robot) -> str:
+    is_usual = set(robot.ir_names) <= find_model(robot.model).sensors.keys()
+    return "" if is_usual else sensors_option(robot.ir_names, robot.ir_angles_deg)
 
 
 def _camera(

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from evotick_drivers.faults import FaultInjector
 from evotick_drivers.lines import LineSplitter
-from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model
+from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model, with_sensors
 from evotick_drivers.serving import Session, serve_pty, serve_tcp
 from evotick_runtime.clocks import RealClock, VirtualClock
 from evotick_runtime.schedule import Schedule
@@ -26,9 +26,12 @@ class RobotEmulator:
         model: str = DEFAULT_MODEL,
         lockstep_s: float | None = None,
         top_speed_cm_s: float | None = None,
+        sensors: str = "",
     ) -> None:
+        """`sensors` is as in a URL, for a body whose own sensors are not the model's."""
         self._body = body
-        self._model = find_model(model)
+        self._model = with_sensors(find_model(model), sensors) if sensors else find_model(model)
+        self._sensors = sensors
         self._full_drive = self._model.drive_for(top_speed_cm_s)
         self._step_s = lockstep_s or REAL_TIME_STEP_S
         self._clock = VirtualClock() if lockstep_s else RealClock(spin_s=0.0)
@@ -49,8 +52,10 @@ class RobotEmulator:
             url = await stack.enter_async_context(
                 serve_pty(new_session, injector) if serial else serve_tcp(new_session, injector, port)
             )
-            url += f"?model={self._model.name}" * (self._model.name != DEFAULT_MODEL)
-            yield url + f"&full_drive={self._full_drive}" * (self._full_drive != self._model.full_drive)
+            options = [f"model={self._model.name}"] * (self._model.name != DEFAULT_MODEL)
+            options += [f"full_drive={self._full_drive}"] * (self._full_drive != self._model.full_drive)
+            options += [f"sensors={self._sensors}"] * bool(self._sensors)
+            yield f"{url}?{'&'.join(options)}" if options else url
 
     def _new_session(self) -> Session:
         splitter = LineSplitter(self.firmware.max_request_bytes)
