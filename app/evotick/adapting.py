@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from evotick.emulation import trial_of
+from evotick.other_body import warn_of_other_body
 from evotick.rigging import Devices
 from evotick.scenes import arena_scene, eye_scene
 from evotick.watching import observers_for
@@ -77,6 +78,7 @@ async def adapt_async(
         raise InputError("a simulated robot has its own camera; name the robot too, or leave the camera out")
     devices = Devices(robot, None, camera)
     devices.to_emulate([champion])
+    warn_of_other_body(champion, robot)
     learned = load_learned(Path(state), champion) if state else None
     learner = Learner(champion, trial.key[0], learned)
     world = None if robot else ScoredWorld(champion, task_of(experiment, fitness), trial)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evotick.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults, trial_of, with_model
+from evotick.other_body import warn_of_other_body
 from evotick.rigging import Devices, seer_among
 from evotick.scenes import arena_scene, eye_scene
 from evotick.watching import observers_for
@@ -73,6 +74,8 @@ async def run_async(
     setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
     if setup.faults != Faults() and not setup.devices:
         raise InputError("faults are injected by emulators, and this run uses none; leave the faults out")
+    for champion in champions:
+        warn_of_other_body(champion, robot)
     watchers = observers_for(record=Path(record) if record else None, dashboard=dashboard, port=port)
     stop, emulators, seer = stop or StopRequest(), Emulators(setup), seer_among(champions)
     async with AsyncExitStack() as stack:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evotick.dashboard.screening import Screening
 from evotick_runtime.blocking import run_blocking
@@ -18,6 +18,9 @@ from evotick_runtime.recording.export import csv_table
 from evotick_runtime.recording.reader import Recording
 from evotick_runtime.recording.rerun import Comparison, Rerun
 from evotick_runtime.seam import Controller
+
+if TYPE_CHECKING:
+    from evotick_evolution.champion import Champion
 
 FilePath = str | os.PathLike[str]
 
@@ -63,7 +66,7 @@ class Replay:
 def replay(
     path: FilePath,
     *,
-    controller: Controller | ControlFunction | FilePath | None = None,
+    controller: "Controller | ControlFunction | Champion | FilePath | None" = None,
     csv: FilePath | None = None,
     dashboard: bool = False,
     speed: float = 1.0,
@@ -71,7 +74,7 @@ def replay(
 ) -> Replay:
     """Read a recording flat out or, with `dashboard`, at `speed` times its own pace.
 
-    `controller`, which may be a champion's path, is run on the recorded senses.
+    `controller`, which may be a champion or its path, is run on the recorded senses.
     """
     if not 0 < speed < math.inf:
         raise InputError(f"speed must be a positive number, such as 2 for twice as fast, not {speed:g}")
@@ -106,20 +109,23 @@ async def _play(
     return replace(result, dropped=recording.dropped_ticks, truncated=recording.truncated, ending=recording.ending)
 
 
-def _load(controller: Controller | ControlFunction | FilePath, recording: Recording) -> Controller:
-    if not isinstance(controller, str | os.PathLike):
+def _load(controller: "Controller | ControlFunction | Champion | FilePath", recording: Recording) -> Controller:
+    if isinstance(controller, Controller) or callable(controller):
         return as_controller(controller)
     from evotick_evolution.adaptation.learner import LEARNING, LIFE, Learned, Learner
-    from evotick_evolution.champion import load_champion
+    from evotick_evolution.champion import Champion, load_champion
     from evotick_evolution.experiment import Seed
     from evotick_evolution.settings import checked
     from evotick_sims.trials import Trial
 
-    champion, scene = load_champion(Path(controller)), recording.info.scene
+    if not isinstance(controller, str | os.PathLike | Champion):
+        raise InputError(f"{controller!r} is not a champion, a Controller or a function")
+    champion = load_champion(controller if isinstance(controller, Champion) else Path(controller))
+    scene = recording.info.scene
     recorded = {channel.name for channel in recording.info.senses}
-    if missing := [name for name in champion.needs if name not in recorded]:
+    if missing := champion.lacking_in(recorded):
         raise InputError(
-            f"{recording.path} lacks {', '.join(missing)}, which {controller} needs; "
+            f"{recording.path} lacks {', '.join(missing)}, which the champion needs; "
             "use a recording of the same kind of robot"
         )
     seed = checked(scene.get("seed", champion.experiment.seed), Seed, recording.path)

@@ -54,7 +54,7 @@ class Devices:
             camera = LockstepCamera(self.camera, silence_s=60) if in_lockstep else Camera(self.camera)
             body = _seeing(CombinedBody(body, camera), seer_among(champions), seed)
         offered = {channel.name for channel in body.senses}
-        if missing := [name for name in needs if name not in offered]:
+        if missing := [name for champion in champions for name in champion.lacking_in(offered)]:
             raise InputError(f"a champion needs senses that this body lacks: {', '.join(missing[:8])}")
         return body
 

@@ -1,5 +1,6 @@
 """An evolved controller, with all that is needed to run it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ import msgspec
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.genotype import StoredGenome
 from evotick_evolution.kinds.base import Genome
-from evotick_evolution.loading import changed, restored_experiment
+from evotick_evolution.loading import changed_for_test, restored_experiment
 from evotick_evolution.settings import Overrides
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController, BatchOfOne
+from evotick_runtime.controllers.masking import Masked
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text, write_atomically
 from evotick_runtime.inputs import channels_behind
@@ -53,8 +55,9 @@ class Champion:
 
     @property
     def needs(self) -> list[str]:
-        """The sense channels that it reads."""
-        return channels_behind(self.experiment.controller.inputs)
+        """The sense channels that its inputs name, and then any sensors that stand in for a partly dead one."""
+        names, sources = channels_behind(self.experiment.controller.inputs), self.experiment.known_sources
+        return list(dict.fromkeys([*names, *(each for name in names for each in sources.get(name, ()))]))
 
     def batch(self, trial: Trial) -> BatchController:
         return self.experiment.controller.build(self.brain[None], [trial], self.experiment.chip)
@@ -65,13 +68,18 @@ class Champion:
         return self.with_inputs(BatchOfOne(lambda: self.batch(life), kind.inputs, kind.outputs))
 
     def with_inputs(self, controller: Controller) -> Controller:
-        """Pool a body's senses into this champion's inputs, if they are not plain channels."""
-        inputs = self.experiment.controller.inputs
-        if list(inputs) == self.needs:
-            return controller
-        from evotick_runtime.controllers.pooling import Pooled
+        """Give a controller this champion's inputs, and the dead sensors and the deadband that it was evolved with."""
+        inputs, deadband = self.experiment.controller.inputs, self.experiment.known_body.deadband_share
+        if list(inputs) != channels_behind(inputs):
+            from evotick_runtime.controllers.pooling import Pooled
 
-        return Pooled(controller, inputs)
+            controller = Pooled(controller, inputs)
+        sources = self.experiment.known_sources
+        return Masked(controller, sources, deadband) if sources or deadband else controller
+
+    def lacking_in(self, offered: Collection[str]) -> list[str]:
+        """The senses that it cannot do without, and that a body with these has not got."""
+        return [name for name in self.needs if name not in offered and name not in self.experiment.known_sources]
 
     def on_chip(self, trial: Trial | None = None) -> tuple[bytes, Wiring] | None:
         return self.experiment.controller.on_chip(self.brain, trial or Trial((0,)))
@@ -88,7 +96,7 @@ class Champion:
 def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> Champion:
     """Read a champion's file, or the one in a run folder."""
     champion = source if isinstance(source, Champion) else _read(Path(source))
-    was, experiment = champion.experiment, changed(champion.experiment, overrides)
+    was, experiment = champion.experiment, changed_for_test(champion.experiment, overrides)
     if type(experiment.controller) is not type(was.controller):
         raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
     return replace(

@@ -74,6 +74,14 @@ class Rival(Struct, frozen=True, forbid_unknown_fields=True):
     genomes: Annotated[tuple[StoredGenome, ...], Meta(max_length=10_000)] = ()
 
 
+class EvolvedFor(Struct, frozen=True, forbid_unknown_fields=True):
+    """The body that a champion knows. It keeps these faults on any other, as it has come to rely on them."""
+
+    model: str
+    dead_sensors: tuple[str, ...] = ()
+    deadband_share: Share = 0.0
+
+
 class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     version: int = VERSION
     task: str
@@ -92,6 +100,8 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     camera: Camera | None = None
     rival: Rival | None = None
     voice: Voice | None = None
+    evolved_for: EvolvedFor | None = None
+    """Filled in when a champion is given another robot."""
 
     def __post_init__(self) -> None:
         if (self.arena is None) == (self.voice is None):
@@ -110,6 +120,16 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     @property
     def genotype(self) -> Genotype:
         return Genotype(self.controller, self.camera is not None)
+
+    @property
+    def known_body(self) -> EvolvedFor:
+        robot = self.robot
+        return self.evolved_for or EvolvedFor(robot.model, robot.blind_channels(), robot.deadband_share)
+
+    @property
+    def known_sources(self) -> dict[str, tuple[str, ...]]:
+        """How this robot's channels become the ones that the controller knows."""
+        return self.robot.sources_without(self.known_body.dead_sensors)
 
     @property
     def rival_kind(self) -> Kind:

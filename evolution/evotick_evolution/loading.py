@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from evotick_evolution.experiment import VERSION, Experiment
 from evotick_evolution.layers import Layer, folded, path_from
 from evotick_evolution.settings import (
@@ -70,6 +72,13 @@ def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path())
     first = Layer({key: value for key, value in experiment.table().items() if key in touched})
     task_presets = _task_tables(experiment.task, experiment.own_fitness)[1]
     return _experiment(experiment.table() | folded([first, *given], task_presets), "setting")
+
+
+def changed_for_test(evolved: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:
+    """Other settings for a controller that is already evolved, and that remembers its own body."""
+    experiment = changed(evolved, overrides, folder)
+    is_same = experiment.evolved_for is not None or experiment.known_body == evolved.known_body
+    return experiment if is_same else structs.replace(experiment, evolved_for=evolved.known_body)
 
 
 def _experiment(table: Table, source: object) -> Experiment:

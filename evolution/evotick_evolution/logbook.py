@@ -7,6 +7,7 @@ import numpy as np
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.rollout import Log
 from evotick_evolution.trajectory import Trajectory
+from evotick_runtime.controllers.masking import masked
 from evotick_runtime.controllers.pooling import Pooling
 from evotick_runtime.inputs import channels_behind
 from evotick_runtime.observers import RunInfo, Tick
@@ -26,6 +27,7 @@ class Logbook:
         self._pooling(np.zeros((len(self._channels), 1)))  # Loads the kernel before the first tick.
         self.room, self.steps = steps_in(experiment.trial.duration_s, step_s), 0
         self._log = Log(experiment, 1, self.room)
+        self._sources = experiment.known_sources
         self._is_over = False
 
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
@@ -36,7 +38,9 @@ class Logbook:
         self._log.states[0] = self._robot.fleet.state[: motion.RECORDED_ROWS]
 
     def add(self, tick: Tick) -> None:
-        log, seen, step = self._log, tick.observation, self.steps
+        log, step = self._log, self.steps
+        readings = masked(tick.observation.readings, self._sources, tick.observation.now_s)
+        seen = {name: reading.value for name, reading in readings.items()}
         log.inputs[step] = self._pooling(np.array([[seen.get(name, 0.0)] for name in self._channels]))
         if log.ir is not None:
             log.ir[step, :, 0] = [seen.get(name, 0.0) for name in IR_NAMES]

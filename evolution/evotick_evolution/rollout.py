@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.kinds.base import Genomes
@@ -11,6 +13,7 @@ from evotick_evolution.staging import fleet_for, stage_of
 from evotick_evolution.trajectory import Trajectory
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.controllers.pooling import Pooling
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims import motion
@@ -74,6 +77,12 @@ def roll_out(
     experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
 ) -> Trajectory:
     stage, steps = stage_of(experiment), experiment.trial.steps
+    known = experiment.evolved_for
+    if known:
+        dead = tuple(
+            name for name in stage.robot.channels() if name in (*stage.robot.dead_sensors, *known.dead_sensors)
+        )
+        stage = replace(stage, robot=structs.replace(stage.robot, dead_sensors=dead))
     fleet = fleet_for(experiment, stage, trials, len(genomes), experiment.genotype.eyes(genomes))
     pooling = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active))
     log, state = Log(experiment, len(fleet.active), steps), fleet.state[: motion.RECORDED_ROWS]
@@ -84,7 +93,7 @@ def roll_out(
         if log.ir is not None:
             log.ir[step] = ir
         log.commands[step] = commands = controllers.act(inputs, stage.step_s, fleet.active)
-        remaining = fleet.move(commands)
+        remaining = fleet.move(beyond_deadband(commands, known.deadband_share) if known else commands)
         log.states[step + 1] = state
         if not remaining:
             log.states[step + 2 :] = state

@@ -17,7 +17,9 @@ from evotick_evolution.tasks.registry import task_named
 from evotick_evolution.trajectory import Performance
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.perception.retina import Image
+from evotick_runtime.wheeled import WHEEL_NAMES
 from evotick_sims.trials import Trial
 
 _SAMPLE_TRIALS = fresh_trials(0, Purpose.EVALUATION, 0, 6)
@@ -93,6 +95,8 @@ def _tabulate(
 ) -> Columns:
     run = task.play(experiment, controllers, genomes, trials)
     columns = run.table()
+    for name in columns.keys() & WHEEL_NAMES:  # As they are sent to a robot.
+        columns[name] = beyond_deadband(columns[name], experiment.known_body.deadband_share)
     table = np.empty(run.running.T.shape, [(name, np.float64) for name in columns])
     for name, values in columns.items():
         table[name] = values.T

@@ -1,6 +1,7 @@
 """A round two-wheeled robot and the faults of its link. The defaults are a K-Junior's."""
 
 import math
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from evotick_runtime.plugins import plugins
-from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES
+from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, direction_of
 from evotick_sims.ir_table import IrTable
 
 Centimetres = Annotated[float, Meta(gt=0, le=1000)]
@@ -88,6 +89,26 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     def ir_range_cm(self) -> float:
         tables = list(filter(None, (self.ir_wall_table, self.ir_cylinder_table)))
         return max(table.range_cm for table in tables) if tables else self.ir_curve[-1][0]
+
+    @property
+    def deadband_share(self) -> float:
+        """The share of full drive below which a wheel stands still."""
+        return (self.deadband + 0.5) / self.drive_steps if self.deadband else 0.0
+
+    def blind_channels(self) -> tuple[str, ...]:
+        """The dead sensors, and the directions in which there is no sensor."""
+        blind = set(range(len(IR_NAMES))) - set(map(direction_of, self.ir_angles_deg))
+        return (*self.dead_sensors, *(names[place] for names in (IR_NAMES, LIGHT_NAMES) for place in sorted(blind)))
+
+    def sources_without(self, dead: Collection[str]) -> dict[str, tuple[str, ...]]:
+        """For each channel that these dead ones affect, the sensors that still feed it."""
+        sources = {}
+        for place, common in enumerate(IR_NAMES if self.ir_names else ()):
+            pairs = zip(self.ir_names, self.ir_angles_deg, strict=True)
+            own = [name for name, angle_deg in pairs if direction_of(angle_deg) == place]
+            if any(name in dead for name in own):
+                sources[common] = tuple(name for name in own if name not in dead)
+        return sources | dict.fromkeys(dead, ())
 
     def channels(self) -> tuple[str, ...]:
         return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *(PIXEL_NAMES if self.line_camera_deg else ()))

@@ -67,6 +67,20 @@ def test_a_schedule_takes_effect_on_time_and_replays_weight_for_weight(champion,
     assert (again.differing, again.inner_compared, again.max_inner_difference) == (0, 40 * 144, 0)
 
 
+def test_a_robots_own_sensors_killed_by_schedule_are_as_dead_as_by_setting(champion, tmp_path):
+    dead = list(evotick.load_champion(champion).experiment.robot.ir_names[1:])
+    (tmp_path / "kill.toml").write_text(f"[[change]]\ndead_sensors = {dead}")
+    by_schedule, by_setting = (
+        [dict(tick.observation) for tick in adapt(champion, seconds=20, **options)[1]]
+        for options in ({"schedule": tmp_path / "kill.toml"}, {"settings": {"robot.dead_sensors": dead}})
+    )
+    assert by_schedule == by_setting
+    assert {name for name in by_schedule[0] if name.startswith("ir_") and any(each[name] for each in by_schedule)} == {
+        "ir_left",
+        "ir_left_90",
+    }
+
+
 def test_an_added_delay_shifts_the_readings(champion, tmp_path):
     (tmp_path / "still.toml").write_text("[[change]]\nwheel_gains = [0, 0]")
     (tmp_path / "late.toml").write_text("[[change]]\nwheel_gains = [0, 0]\ndelay_s = 0.3")

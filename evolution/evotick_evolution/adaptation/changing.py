@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from evotick_evolution.adaptation.changes import Change, parse_change
 from evotick_evolution.adaptation.learner import LEARNING, LIFE
 from evotick_evolution.experiment import Experiment
+from evotick_runtime.controllers.masking import Sources, masked
 from evotick_runtime.errors import InputError
 from evotick_runtime.logs import log
 from evotick_runtime.seam import Body, Channel, Clock, Command, Reading
@@ -38,7 +39,7 @@ class Changing(WrappedBody):
         self._past: deque[tuple[float, Mapping[str, Reading]]] = deque()
         self._first_s: float | None = None
         self._flags = {LEARNING: 1.0, LIFE: float(life)}
-        self._dead: Sequence[str] = ()
+        self._sources: Sources = {}
         self._delay_s, self._gains = 0.0, (1.0, 1.0)
 
     def schedule(self, changes: Sequence[Change], source: object) -> None:
@@ -81,11 +82,10 @@ class Changing(WrappedBody):
             self._past.popleft()
         # An added delay is hidden, like a link's, so readings keep the times of the fresh ones.
         late = self._past[0][1]
-        readings = {
-            name: Reading(0.0 if name in self._dead else late.get(name, reading).value, reading.taken_s)
-            for name, reading in fresh.items()
+        readings = {name: Reading(late.get(name, reading).value, reading.taken_s) for name, reading in fresh.items()}
+        return masked(readings, self._sources, now_s) | {
+            name: Reading(value, now_s) for name, value in self._flags.items()
         }
-        return readings | {name: Reading(value, now_s) for name, value in self._flags.items()}
 
     async def drive(self, command: Command) -> None:
         await super().drive({name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)})
@@ -94,7 +94,8 @@ class Changing(WrappedBody):
         self._on_change(change)
         fields = {name: getattr(change, name) for name in Change.__struct_fields__[1:]}
         log.info("changed", **{name: value for name, value in fields.items() if value is not None})
-        self._dead = self._dead if change.dead_sensors is None else change.dead_sensors
+        if change.dead_sensors is not None:
+            self._sources = self._experiment.robot.sources_without(change.dead_sensors)
         self._delay_s = self._delay_s if change.delay_s is None else change.delay_s
         self._gains = change.wheel_gains or self._gains
         if change.learning == "reset":

@@ -16,7 +16,7 @@ def source_of(champion: Champion, suffix: str, rate_hz: float) -> str:
     if suffix not in _LINE_ENDS:
         raise InputError("the file's name must end in .c or .py, which chooses the language")
     kind = champion.experiment.controller
-    program = program_of(kind, champion.brain, 1 / rate_hz)
+    program = program_of(champion, 1 / rate_hz)
 
     def block(lines: Sequence[str], depth: int = 1) -> str:
         return "\n".join(f"{'    ' * depth}{line}{_LINE_ENDS[suffix]}" for line in lines)

@@ -1,19 +1,21 @@
 """One step of a network as assignments, which read the same in C and in Python.
 
-They use `senses`, `commands`, `weights`, `state` and `work`, and the functions `tanh`, `fabs` and `clip`.
+They use `senses`, `commands`, `weights`, `state` and `work`, and the functions `tanh`, `fabs`, `fmax` and `clip`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from evotick_evolution.champion import Champion
 from evotick_evolution.kinds.base import Genome, Kind
 from evotick_evolution.kinds.hebbian import START_WEIGHT, Plastic, Recurrent
 from evotick_evolution.kinds.networks import Ctrnn, Mlp
 from evotick_runtime.controllers.ctrnn import INPUT_GAIN, euler_steps
 from evotick_runtime.controllers.hebbian import rates_for
 from evotick_runtime.errors import InputError
-from evotick_runtime.inputs import channels_behind, parse_input
+from evotick_runtime.inputs import parse_input
 from evotick_sims.trials import Trial
 
 _TERMS_A_LINE = 6
@@ -30,7 +32,8 @@ class Program(NamedTuple):
     """Each learning weight starts at a random share of this."""
 
 
-def program_of(kind: Kind, genome: Genome, step_s: float) -> Program:
+def program_of(champion: Champion, step_s: float) -> Program:
+    kind = champion.experiment.controller
     writers: dict[type, Callable[[Any, Genome, float], Program]] = {
         Mlp: _mlp,
         Ctrnn: _ctrnn,
@@ -38,8 +41,10 @@ def program_of(kind: Kind, genome: Genome, step_s: float) -> Program:
     }
     for family, write in writers.items():
         if isinstance(kind, family):
-            program = write(kind, genome, step_s)
-            return program._replace(before=[*_inputs(kind), *program.before])
+            program = write(kind, champion.brain, step_s)
+            return program._replace(
+                before=[*_inputs(champion), *program.before], after=[*program.after, *_deadband(champion)]
+            )
     raise InputError("only a network can be exported as code; for a chip, use `evotick analyse --spice`")
 
 
@@ -49,14 +54,23 @@ def _sum(target: str, first: object, terms: Iterable[str]) -> list[str]:
     return [f"{target} = {first}", *(f"{target} += {row}" for row in rows)]
 
 
-def _inputs(kind: Kind) -> list[str]:
+def _inputs(champion: Champion) -> list[str]:
     """The inputs are the first entries of `work`."""
-    channels, lines = channels_behind(kind.inputs), []
-    for place, each in enumerate(map(parse_input, kind.inputs)):
+    channels, sources, lines = champion.needs, champion.experiment.known_sources, []
+
+    def reading(name: str) -> str:
+        sensed = [f"senses[{channels.index(each)}]" for each in sources.get(name, [name])]
+        return reduce("fmax({}, {})".format, sensed or ["0.0"])
+
+    for place, each in enumerate(map(parse_input, champion.experiment.controller.inputs)):
         share = (-1 if each.inverted else 1) / len(each.channels)
-        terms = (f"{share} * senses[{channels.index(name)}]" for name in each.channels)
-        lines += _sum(f"work[{place}]", float(each.inverted), terms)
+        lines += _sum(f"work[{place}]", float(each.inverted), (f"{share} * {reading(name)}" for name in each.channels))
     return lines
+
+
+def _deadband(champion: Champion) -> list[str]:
+    share, outputs = champion.experiment.known_body.deadband_share, champion.experiment.controller.outputs
+    return [f"commands[{n}] *= fabs(commands[{n}]) >= {share}" for n in range(len(outputs)) if share]
 
 
 def _commands(kind: Kind, value: Callable[[int], str], neurons: int) -> list[str]:

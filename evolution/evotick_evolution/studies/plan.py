@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, structs
 
 from evotick_evolution.experiment import Experiment, Seed
 from evotick_evolution.layers import Layer
-from evotick_evolution.loading import changed, experiment_from
+from evotick_evolution.loading import changed_for_test, experiment_from
 from evotick_evolution.own_fitness import task_of
 from evotick_evolution.settings import Overrides, Table, checked, expanded, read_toml
 from evotick_runtime.errors import InputError
@@ -102,7 +102,7 @@ def _condition(file: _File, condition: _Condition, folder: Path, overrides: Over
     _check_distinct([test.name for test in (*file.test, *condition.test)], "the test")
     for test in (*file.test, *condition.test):
         try:
-            experiment = _prepared(changed(stages[-1], test.settings, folder))
+            experiment = _prepared(changed_for_test(stages[-1], test.settings, folder))
             if type(experiment.controller) is not type(stages[-1].controller) or (test.wire and experiment.voice):
                 raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
             experiment.genotype.restored(stages[-1].genotype.stored(stages[-1].genotype.random(stream)))
