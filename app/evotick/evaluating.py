@@ -17,7 +17,7 @@ from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion, load_champion
 from evotick_evolution.experiment import Seed
 from evotick_evolution.judging import record_of, trials_passed
-from evotick_evolution.own_fitness import task_of
+from evotick_evolution.own_fitness import name_of, task_of
 from evotick_evolution.progress import Purpose, fresh_trials
 from evotick_evolution.scores import Scores
 from evotick_evolution.scoring import score, scores_of
@@ -37,7 +37,8 @@ _TRACE_GROUP = 48
 class Evaluated(Result):
     fitness: float | None
     """The mean, over sets of trials, of the score that evolution reports."""
-    success_rate: float
+    success_rate: float | None
+    """None if there is no bar for success, or the bar is for another fitness function."""
     crash_rate: float
     squares: float
     trials: int
@@ -59,11 +60,12 @@ def evaluate(
     wire: str | None = None,
     workers: int | None = None,
 ) -> Evaluated:
-    """Score a champion on trials that no evolution uses; by default, as many as the success check has.
+    """Score a champion on trials that no evolution uses; by default, as many as evolution's test has.
 
     With `wire` ("tcp", "serial" or "real-time"), they run on the emulators, and are one set by default.
     """
-    champion = load_champion(champion, settings)
+    evolved = load_champion(champion)
+    champion = load_champion(evolved, settings)
     experiment = champion.experiment
     count = (1 if wire else experiment.success.sets) * experiment.trial.count if trials is None else trials
     count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
@@ -86,9 +88,11 @@ def evaluate(
     else:
         raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
     record = record_of(scores, experiment.trial)
+    bar, was = experiment.success, evolved.experiment
+    is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
     return Evaluated(
         record.fitness if math.isfinite(record.fitness) else None,
-        float(trials_passed(scores, experiment.success).mean()),
+        float(trials_passed(scores, bar).mean()) if bar.reached or (bar.is_set and is_own_scale) else None,
         record.crashes / count,
         record.squares,
         count,

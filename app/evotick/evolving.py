@@ -30,11 +30,12 @@ _PATHS_EVERY_S = 2.0
 
 @dataclass(frozen=True)
 class Evolved(Result):
-    success: bool
+    success: bool | None
+    """Whether the champion passed validation. None if there is no bar to meet."""
     generations: int
     evaluations: int
     fitness: float | None
-    """The champion's mean score over fresh sets of trials."""
+    """The champion's mean score over fresh sets of trials, which decided nothing."""
     reached: float | None
     """The share of those trials, or of the words in them, that reached the task's goal."""
     crashes: int

@@ -79,10 +79,8 @@ def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> S
         stage = f", stage {run.stage}" * (len(run.condition.stages) > 1)
         by_task[row["task"]][run.condition.name + stage].append(finished)
     figures = {f"Fitness on {task}": bands_figure(own) for task, own in by_task.items()}
-    last = tables.last_stages(runs)
-    figures["Successes"] = successes_figure(
-        {name: tables.until_success(last[name], "total_evaluations") for name in last}
-    )
+    if samples := tables.until_success_by_condition(runs):
+        figures["Successes"] = successes_figure(samples)
     for heading, svg in figures.items():
         write_atomically(out / f"{heading.lower().replace(' ', '-')}.svg", svg.encode())
     subtitle = (

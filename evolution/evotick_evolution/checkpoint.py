@@ -10,7 +10,6 @@ import numpy as np
 
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.genotype import StoredGenome
-from evotick_evolution.judging import Record
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.loading import restored_experiment
 from evotick_evolution.progress import Generation, Progress
@@ -49,7 +48,6 @@ class _State(msgspec.Struct):
     hard_trials: list[Trial]
     rejected: StoredGenome | None
     champion: StoredGenome | None
-    record: Record | None
     rivals: list[Any]
     hall: list[tuple[StoredGenome, Any]]
     history: list[Generation]
@@ -73,7 +71,6 @@ def packed(checkpoint: Checkpoint) -> bytes:
         list(now.hard_trials),
         stored(now.rejected),
         stored(now.champion),
-        now.record,
         [] if now.rivals is None else list(map(experiment.rival_kind.stored, now.rivals)),
         [(experiment.genotype.stored(own), experiment.rival_kind.stored(rival)) for own, rival in now.hall],
         checkpoint.history,
@@ -121,7 +118,6 @@ def _progress(state: _State, experiment: Experiment) -> Progress:
         state.hard_trials,
         restored(state.rejected),
         restored(state.champion),
-        state.record,
         population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
         [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
         state.tuning and Tuning._make([*map(np.array, state.tuning[:-1]), state.tuning[-1]]),

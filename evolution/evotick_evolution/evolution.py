@@ -1,6 +1,5 @@
 """One generation. All its randomness is keyed by seed and generation, so a run resumes exactly."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,13 +7,14 @@ import numpy as np
 
 from evotick_evolution.benches import Bench
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.judging import race, record_of, with_margin
+from evotick_evolution.judging import record_of, with_margin
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
 from evotick_evolution.ranking import Ranking
 from evotick_evolution.scores import Scores, best_first
 from evotick_evolution.scoring import score, warm_up_scores
 from evotick_evolution.tasks.base import Task, WarmUp
+from evotick_evolution.validation import Score, validate
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
@@ -32,6 +32,10 @@ def bred(experiment: Experiment, ranked: Genomes | None, generation: int, specie
     stream = breeding_stream(experiment, generation, species)
     search, genotype = experiment.search, experiment.genotype
     return search.first(genotype, stream) if ranked is None else search.breed(genotype, ranked, stream)
+
+
+def player_of(task: Task, bench: Bench, genome: Genome) -> Score:
+    return lambda experiment, trials: score(experiment, task, bench, genome[None], trials)
 
 
 class Evolution:
@@ -92,18 +96,12 @@ class Evolution:
         return fresh + hard[len(hard) - repeats :]
 
     def _judge(self, progress: Progress, candidate: Genome) -> Progress:
-        experiment, bar = self._experiment, self._experiment.success
-        heat = (Purpose.HEAT, self._tactics.heat_sets, with_margin(bar))
-        for purpose, sets, needed in (heat, (Purpose.CHECK, bar.sets, bar)):
-            if not sets:
-                continue
-            trials = fresh_trials(experiment.seed, purpose, progress.generation, sets * experiment.trial.count)
-            record, failed = race(experiment, partial(self.score, candidate[None]), trials, needed)
-            progress = replace(progress, evaluations=progress.evaluations + evaluations_in(record.trials))
-            if not record.meets(needed):
-                hard_trials: Sequence[Trial] = [*progress.hard_trials, *failed][-_HARD_TRIALS_KEPT:]
-                return replace(progress, rejected=candidate, hard_trials=hard_trials)
-        return replace(progress, champion=candidate, record=record)
+        verdict = validate(self._experiment, player_of(self._task, self._bench, candidate), progress.generation)
+        progress = replace(progress, evaluations=progress.evaluations + evaluations_in(verdict.trials))
+        if verdict.passed:
+            return replace(progress, champion=candidate)
+        hard_trials = [*progress.hard_trials, *verdict.failed][-_HARD_TRIALS_KEPT:]
+        return replace(progress, rejected=candidate, hard_trials=hard_trials)
 
     def _summary(self, progress: Progress, stage: str, fitness: Floats) -> Generation:
         valid = fitness[np.isfinite(fitness)]

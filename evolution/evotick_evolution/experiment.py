@@ -49,7 +49,7 @@ class TrialSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Success(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a champion must do on `sets` fresh sets of trials. It takes `fitness` or `reached` to succeed."""
+    """What a champion must do in a test of `sets` fresh sets of trials. It takes `fitness` or `reached` to succeed."""
 
     fitness: Finite | None = None
     reached: Share = 0.0

@@ -1,17 +1,13 @@
-"""Decide whether a genome has solved the task, on trials that the search never saw."""
+"""Sum up a genome's trials, and hold them against the bar."""
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from evotick_evolution.experiment import Experiment, Success, TrialSettings
+from evotick_evolution.experiment import Success, TrialSettings
 from evotick_evolution.scores import Scores, mean_over_sets
 from evotick_runtime.arrays import Floats
-from evotick_sims.trials import Trial
-
-_ROUND_TRIALS = 48
 
 
 class Record(NamedTuple):
@@ -47,20 +43,3 @@ def trials_passed(scores: Scores, bar: Success) -> Floats:
         return scores.reached
     good = scores.fitness >= (-np.inf if bar.fitness is None else bar.fitness)
     return (good & ~(scores.crashed & (bar.crashes is not None)) & (scores.squares >= bar.squares)) * 1.0
-
-
-def race(
-    experiment: Experiment, score: Callable[[Sequence[Trial]], Scores], trials: Sequence[Trial], bar: Success
-) -> tuple[Record, list[Trial]]:
-    """Run the trials in rounds, and give up once the genome is behind. Also return those that it failed."""
-    set_size = experiment.trial.count
-    round_size = max(_ROUND_TRIALS // set_size, 1) * set_size
-    rounds: list[Scores] = []
-    for first in range(0, len(trials), round_size):
-        rounds.append(score(trials[first : first + round_size]))
-        so_far = Scores._make(np.concatenate(columns, axis=1) for columns in zip(*rounds, strict=True))
-        record = record_of(so_far, experiment.trial)
-        if not record.meets(bar):
-            break
-    failed = so_far.reached[0] < 1 if bar.reached else so_far.crashed[0]
-    return record, [trials[index] for index in np.flatnonzero(failed).tolist()]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from evotick_evolution.judging import Record
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.searches.tuning import Tuning
 from evotick_sims.trials import Trial
@@ -24,6 +23,7 @@ class Purpose(IntEnum):
     ADOPTION = 5
     FINAL = 6
     PROBING = 7
+    LIVE_RATE = 8
 
 
 class Generation(NamedTuple):
@@ -48,8 +48,7 @@ class Progress:
     hard_trials: Sequence[Trial] = ()
     rejected: Genome | None = None
     champion: Genome | None = None
-    """The latest genome to pass the success check."""
-    record: Record | None = None
+    """The latest genome to pass validation."""
     rivals: Genomes | None = None
     """A co-evolution's other population, ranked."""
     hall: Sequence[tuple[Genome, Genome]] = ()

@@ -13,7 +13,7 @@ from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion
 from evotick_evolution.checkpoint import Checkpoint
 from evotick_evolution.coevolution import advance_both, sides
-from evotick_evolution.evolution import Evolution
+from evotick_evolution.evolution import Evolution, player_of
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.judging import Record, record_of
 from evotick_evolution.own_fitness import sample_scores
@@ -23,6 +23,7 @@ from evotick_evolution.scoring import score
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
 from evotick_evolution.tuned_evolution import TunedEvolution, is_tuned
+from evotick_evolution.validation import validate
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
@@ -35,7 +36,8 @@ class Outcome:
     checkpoint: Checkpoint
     champion: Champion
     record: Record
-    success: bool
+    success: bool | None
+    """None if there is no bar to meet."""
     evaluations: int
 
 
@@ -121,22 +123,23 @@ def rival_champion(checkpoint: Checkpoint) -> Champion:
 
 
 def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:
+    """The champion's figures come from a test on trials that decided nothing, not even its success."""
     experiment, progress = facing_rivals(checkpoint), checkpoint.progress
-    genome, record, evaluations = progress.champion, progress.record, progress.evaluations
-    success = genome is not None
-    if genome is None or record is None:
+    genome, success, count = progress.champion, True, experiment.success.sets * experiment.trial.count
+    evaluations = progress.evaluations + evaluations_in(count)
+    if genome is None:
         assert progress.ranked is not None
-        genome, count = progress.ranked[0], experiment.success.sets * experiment.trial.count
+        genome, success = progress.ranked[0], False
         if progress.abandoned:
             attempts = np.array([genome, *(each for _, each in progress.abandoned)])
-            scores = score(experiment, task, bench, attempts, fresh_trials(experiment.seed, Purpose.HEAT, 0, count))
+            scores = score(experiment, task, bench, attempts, fresh_trials(experiment.seed, Purpose.FINAL, 0, count))
             genome = attempts[best_first(scores.fitness.mean(axis=1))[0]]
             evaluations += len(attempts) * evaluations_in(count)
-        # A winner's score in its own generation is partly luck, so it is measured afresh.
-        trials = fresh_trials(experiment.seed, Purpose.CHECK, 0, count)
-        record = record_of(score(experiment, task, bench, genome[None], trials), experiment.trial)
-        evaluations += evaluations_in(count)
-        success = record.meets(experiment.success)
+        if experiment.success.is_set:
+            success, trials, _ = validate(experiment, player_of(task, bench, genome), 0)
+            evaluations += evaluations_in(trials)
+    scores = score(experiment, task, bench, genome[None], fresh_trials(experiment.seed, Purpose.CHECK, 0, count))
+    record = record_of(scores, experiment.trial)
     fitness = record.fitness if math.isfinite(record.fitness) else None
     champion = Champion(experiment, genome, fitness, progress.generation)
-    return Outcome(checkpoint, champion, record, success, round(evaluations))
+    return Outcome(checkpoint, champion, record, success if experiment.success.is_set else None, round(evaluations))

@@ -10,6 +10,8 @@ from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Dashboard, Overrid
 if TYPE_CHECKING:
     from evotick.evolving import Evolved
 
+_VERDICTS = {True: "Solved", False: "Not solved", None: "Finished"}
+
 Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same run. [default: 1]")]
 
 
@@ -80,7 +82,7 @@ def evolve(
 @app.command()
 def evaluate(
     champion: ChampionFile,
-    trials: Annotated[int | None, Option(metavar="N", help="[default: as many as the success check]")] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="[default: as many as evolution's test]")] = None,
     seed: Annotated[int, Option(metavar="N", help="Picks the trials.")] = 0,
     overrides: Overrides = None,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every step of every trial.")] = None,
@@ -105,8 +107,9 @@ def evaluate(
         wire=wire,
         workers=workers,
     )
+    succeeded = "" if result.success_rate is None else f"{result.success_rate:.1%} succeeded, "
     text = (
-        f"Fitness {_number(result.fitness)} over {result.trials} trials: {result.success_rate:.1%} succeeded, "
+        f"Fitness {_number(result.fitness)} over {result.trials} trials: {succeeded}"
         f"{result.crash_rate:.1%} crashed, {result.squares:.1f} squares a trial."
     )
     show(result.to_dict(), text, as_json)
@@ -118,8 +121,7 @@ def _number(value: float | None) -> str:
 
 def _evolved_text(result: "Evolved", *more: str) -> str:
     lines = [
-        f"{'Solved' if result.success else 'Not solved'} after {result.generations} generations "
-        f"and {result.evaluations} evaluations.",
+        f"{_VERDICTS[result.success]} after {result.generations} generations and {result.evaluations} evaluations.",
         f"On {result.trials} fresh trials the champion scored {_number(result.fitness)} "
         + (
             f"and crashed in {result.crashes}."

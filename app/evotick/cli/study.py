@@ -23,7 +23,8 @@ def study(
 
     result = study(file, out=out, seeds=seeds, settings=overrides or (), cluster=cluster, workers=workers)
     lines = [
-        f"{row['condition']}, {row['task']}: {row['successes']} of {row['runs']} solved"
+        f"{row['condition']}, {row['task']}: "
+        + (f"{row['runs']} finished" if row["successes"] is None else f"{row['successes']} of {row['runs']} solved")
         + (f", in a median of {row['median_evaluations']:.0f} evaluations" if row["median_evaluations"] else "")
         for row in result.summary
     ]

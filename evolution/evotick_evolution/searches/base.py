@@ -22,7 +22,7 @@ class Tactics(NamedTuple):
     hard_trials: int = 0
     """How many of a generation's trials may repeat ones that a candidate champion failed."""
     heat_sets: int = 0
-    """Fresh sets of trials that a candidate must pass, with a margin, before the success check."""
+    """Validation takes at least this many more sets of trials than the test does."""
     finalists: int = 0
     """How many of a generation's best are tried again, so that luck does not choose the parents."""
     final_sets: int = 0

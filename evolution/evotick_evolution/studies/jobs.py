@@ -23,7 +23,7 @@ Examiner = Callable[[Champion, Test], Mapping[str, Any]]
 
 
 class Finished(msgspec.Struct, frozen=True):
-    success: bool
+    success: bool | None
     generations: int
     evaluations: int
     fitness: float | None

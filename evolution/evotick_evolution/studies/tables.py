@@ -59,6 +59,14 @@ def until_success(runs: Rows, column: str) -> Sample:
     return Sample([row[column] for row in runs], [not row["success"] for row in runs])
 
 
+def until_success_by_condition(runs: Rows) -> dict[str, Sample]:
+    """A condition with no bar for success is left out."""
+    last = last_stages(runs)
+    return {
+        name: until_success(own, "total_evaluations") for name, own in last.items() if own[0]["success"] is not None
+    }
+
+
 def summary_rows(runs: Rows) -> Rows:
     return [
         {
@@ -66,7 +74,7 @@ def summary_rows(runs: Rows) -> Rows:
             "stage": stage,
             "task": own[0]["task"],
             "runs": len(own),
-            "successes": sum(row["success"] for row in own),
+            "successes": None if own[0]["success"] is None else sum(bool(row["success"]) for row in own),
             "median_generations": median(until_success(own, "generations")),
             "median_evaluations": median(until_success(own, "evaluations")),
             "mean_fitness": _mean(own, "fitness"),
@@ -94,10 +102,7 @@ def comparison_rows(runs: Rows, tests: Rows) -> Rows:
 
 def _measures(runs: Rows, tests: Rows) -> Iterator[tuple[str, dict[str, Sample]]]:
     last = last_stages(runs)
-    yield (
-        "evaluations to success",
-        {name: until_success(own, "total_evaluations") for name, own in last.items()},
-    )
+    yield "evaluations to success", until_success_by_condition(runs)
     yield "fitness", {name: _fitness(own) for name, own in last.items()}
     for test, rows in grouped(tests, "test").items():
         yield f"fitness in {test}", {name: _fitness(own) for name, own in grouped(rows, "condition").items()}
