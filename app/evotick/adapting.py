@@ -91,7 +91,7 @@ async def adapt_async(
     )
     if schedule:
         body.schedule(read_schedule(Path(schedule)), schedule)
-    scene = arena_scene(experiment) if world else {}
+    scene = arena_scene(experiment) if world else devices.scene([champion])
     scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
     watchers = observers_for(
         record=Path(record) if record else None, dashboard=dashboard, port=port, on_change=body.ask

@@ -1,27 +1,36 @@
 """`calibrate`: fit the simulator to a recording, and drive to make one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import tomli_w
+from msgspec import Meta, Struct
 
 from evotick.emulation import DEFAULT_TASK, with_model
 from evotick.live import run
 from evotick.results import Result
-from evotick_drivers.robots.registry import parse_robot_url
+from evotick.rigging import Devices
+from evotick_drivers.robots.registry import find_model
 from evotick_evolution.calibration.fitting import fit_robot
 from evotick_evolution.calibration.routine import Routine, good_gap_cm
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.loading import changed, load_experiment
-from evotick_evolution.settings import Overrides, override_pairs
+from evotick_evolution.settings import Overrides, checked, override_pairs
 from evotick_evolution.staging import stage_of
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.files import create_new
 from evotick_runtime.recording.reader import Recording
-from evotick_runtime.seam import Clock
+from evotick_runtime.seam import Body, Clock
+from evotick_sims.robot import Robot
 
 RATE_HZ = 10.0
+
+
+class _Drive(Struct):
+    model: str
+    full_drive: Annotated[int, Meta(ge=1)]
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ def calibrate(
     task: str | Path = DEFAULT_TASK,
     model: str | None = None,
     drive: bool = False,
-    robot: str | None = None,
+    robot: str | Body | None = None,
     camera: str | None = None,
     emulated: Overrides = (),
     clock: Clock | None = None,
@@ -54,10 +63,11 @@ def calibrate(
         raise InputError(f"{out} exists, or its folder does not; choose another name")
     if ((robot or camera or emulated) and not drive) or (robot and emulated):
         raise InputError("devices are for driving only, and settings for driving an emulated robot only")
-    experiment = load_experiment(task, with_model(parse_robot_url(robot)[1].name if robot else model, ()))
+    scene = Devices(robot).scene([]) if robot else {} if drive else Recording(recording).info.scene
+    experiment = load_experiment(task, with_model(_model_of(scene, model, recording), ()))
     nominal = stage_of(experiment).robot
     if drive:
-        routine = Routine(nominal, 1 / RATE_HZ)
+        routine = Routine(nominal, 1 / RATE_HZ, _drive_scale(scene, nominal, recording))
         summary = run(
             routine,
             robot=robot,
@@ -71,13 +81,32 @@ def calibrate(
         if summary.ending != "finished" or summary.fault:
             raise DeviceError(f"the drive was cut short: {summary.fault or summary.ending}")
     recorded = Recording(recording)
-    fit = fit_robot(nominal, recorded, recorded.info.rate_hz, recording)
+    fit = fit_robot(
+        nominal, recorded, recorded.info.rate_hz, _drive_scale(recorded.info.scene, nominal, recording), recording
+    )
     usable = {key: value for key, value in fit.settings.items() if experiment.camera or not key.startswith("camera")}
     notes = "".join(f"# {key} is not determined: {reason}.\n" for key, reason in fit.unknown.items())
     text = notes + tomli_w.dumps(changed(experiment, usable).table())
     with create_new(out) as file:
         file.write(text.encode())
     return Calibrated(fit.settings, fit.unknown, out)
+
+
+def _model_of(scene: Mapping[str, Any], named: str | None, source: object) -> str | None:
+    if "drive" not in scene:
+        return named
+    model = checked(scene["drive"], _Drive, source).model
+    if named not in (None, model):
+        raise InputError(f"this robot's model is {model}, not {named}; leave the model out")
+    return model
+
+
+def _drive_scale(scene: Mapping[str, Any], nominal: Robot, source: object) -> float:
+    """The speed that a command of 1 asked for, as a share of the simulated robot's top speed."""
+    if "drive" not in scene:
+        return 1.0
+    drive = checked(scene["drive"], _Drive, source)
+    return drive.full_drive / find_model(drive.model).drive_for(nominal.top_speed_cm_s)
 
 
 def _facing_a_wall(experiment: Experiment) -> dict[str, Any]:

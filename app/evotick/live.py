@@ -92,7 +92,7 @@ async def run_async(
         body, brain = voice.rig(body, brains) if voice else (body, brains[0] if brains else controller)
         assert not isinstance(brain, str | Path | Champion)
         # Only the emulated robot is known to be in the experiment's arena.
-        scene = (arena_scene(experiment) if robot is None else {}) | {"seed": trial.key[0]}
+        scene = (arena_scene(experiment) if robot is None else {}) | devices.scene(champions) | {"seed": trial.key[0]}
         return await run_loop(
             body,
             brain,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evotick_drivers.fpta.controller import FptaController
 from evotick_drivers.robots.client import Robot
@@ -43,11 +44,7 @@ class Devices:
 
     def body(self, champions: Sequence[Champion], seed: int, in_lockstep: bool = False) -> Body:
         """`in_lockstep` is only for emulators, which move and film only when they are driven."""
-        needs, body = [name for champion in champions for name in champion.needs], self.robot
-        assert body is not None
-        if isinstance(body, str):
-            speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
-            body = Robot(body, needs, top_speed_cm_s=speed_cm_s, in_lockstep=in_lockstep)
+        body = self._robot(champions, in_lockstep)
         if self.camera is not None:
             from evotick_drivers.camera.client import Camera, LockstepCamera  # aiohttp is slow to import.
 
@@ -57,6 +54,21 @@ class Devices:
         if missing := [name for champion in champions for name in champion.lacking_in(offered)]:
             raise InputError(f"a champion needs senses that this body lacks: {', '.join(missing[:8])}")
         return body
+
+    def scene(self, champions: Sequence[Champion]) -> dict[str, Any]:
+        """What a command of 1 means, without which a recording cannot be calibrated."""
+        robot = self._robot(champions, False)
+        return (
+            {"drive": {"model": robot.model.name, "full_drive": robot.full_drive}} if isinstance(robot, Robot) else {}
+        )
+
+    def _robot(self, champions: Sequence[Champion], in_lockstep: bool) -> Body:
+        if not isinstance(self.robot, str):
+            assert self.robot is not None
+            return self.robot
+        needs = [name for champion in champions for name in champion.needs]
+        speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
+        return Robot(self.robot, needs, top_speed_cm_s=speed_cm_s, in_lockstep=in_lockstep)
 
     def controller(self, champion: Champion, trial: Trial) -> Controller:
         if self.chip is not None and (placed := champion.on_chip(trial)):

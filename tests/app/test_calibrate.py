@@ -2,6 +2,8 @@ import pytest
 
 import evotick
 from evotick_evolution.loading import load_experiment
+from evotick_evolution.staging import simulated_robot
+from evotick_sims.trials import Trial
 from rigs import Wheels, forward
 
 
@@ -36,6 +38,30 @@ def test_hidden_settings_are_recovered(tmp_path, model, delay_s, deadband, gains
     poses = [tick.inner for tick in evotick.Recording(tmp_path / "drive.mcap") if "x_cm" in tick.inner]
     assert not any(pose["touching"] for pose in poses)
     assert max(abs(pose["x_cm"] - poses[0]["x_cm"]) for pose in poses) < 3
+
+
+def test_a_recording_is_fitted_with_the_full_drive_that_it_was_made_with(tmp_path):
+    options = {"drive": True, "clock": evotick.VirtualClock()}
+    arena = {"width_cm": 40, "height_cm": 40, "start_cm": [35.4, 20], "start_heading_deg": 0}
+    with evotick.emulate(model="khepera", lockstep=True, settings={"arena": arena, "trial.step_s": 0.1}) as devices:
+        url = f"{devices.robot}&timeout=20"
+        driven = evotick.calibrate(
+            tmp_path / "a.mcap", out=tmp_path / "a.toml", task="light-switch", robot=url, **options
+        )
+    later = evotick.calibrate(tmp_path / "a.mcap", out=tmp_path / "b.toml", task="avoid")
+    for result in (driven, later):
+        assert result.settings["robot.wheel_gains"] == pytest.approx([1, 1], abs=0.05)
+        assert load_experiment(result.experiment).robot.model == "khepera"
+    with pytest.raises(evotick.InputError, match="model is khepera, not epuck"):
+        evotick.calibrate(tmp_path / "a.mcap", out=tmp_path / "c.toml", model="epuck")
+
+
+def test_a_users_own_healthy_body_clears_the_tasks_faults(tmp_path):
+    arena = {"width_cm": 100, "height_cm": 100, "start_cm": [88, 50], "start_heading_deg": 0}
+    body = simulated_robot(load_experiment("avoid", {"arena": arena}), Trial((1,)))
+    options = {"task": "homing", "drive": True, "robot": body, "clock": evotick.VirtualClock()}
+    robot = load_experiment(evotick.calibrate(tmp_path / "a.mcap", out=tmp_path / "a.toml", **options).experiment).robot
+    assert (robot.dead_sensors, robot.deadband) == ((), 0)
 
 
 def test_the_videos_delay_is_recovered(tmp_path):

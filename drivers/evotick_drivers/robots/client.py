@@ -37,7 +37,7 @@ class Robot(Body):
         self._address, self.model = parse_robot_url(url)
         self._queries = [self.model.proximity, *_extra_queries(self._address, self.model, needs)]
         self._in_lockstep = in_lockstep
-        self._full_drive = _full_drive(self._address, self.model, top_speed_cm_s)
+        self.full_drive = _full_drive(self._address, self.model, top_speed_cm_s)
         self._conversation = Conversation(self._address, self.model)
         self._timer_steps: int | None = None
         self._guard: Guard | None = None
@@ -80,7 +80,7 @@ class Robot(Body):
 
     async def drive(self, command: Command) -> None:
         shares = within_limits(command, self.commands).values()
-        left, right = (protocol.steps(share, self._full_drive) for share in shares)
+        left, right = (protocol.steps(share, self.full_drive) for share in shares)
         if left == right == 0:
             await self._come_to_rest()
             return

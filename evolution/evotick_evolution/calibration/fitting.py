@@ -1,6 +1,6 @@
 """Estimate a robot's faults from how it turned, beside how it was told to turn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import simplejpeg
 
-from evotick_evolution.calibration.wall import Bearings, bearings_to_wall, sensor_names
+from evotick_evolution.calibration.wall import Bearings, bearings_to_wall, is_silent, sensor_names
 from evotick_runtime.arrays import Floats
 from evotick_runtime.errors import InputError
 from evotick_runtime.observers import Tick
@@ -40,15 +40,15 @@ class _Turning(NamedTuple):
     errors: Floats
 
 
-def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, source: object) -> Fit:
+def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, drive_scale: float, source: object) -> Fit:
+    """A recorded command of 1 was `drive_scale` times the robot's top speed."""
     names, fit = sensor_names(robot), Fit()
     indices, readings, commands, changes = _columns(ticks, names, source)
     steps = robot.drive_steps or 100
     # A command holds through skipped ticks.
-    drives = np.rint(commands * steps)[np.searchsorted(indices, np.arange(indices[-1] + 1), "right") - 1]
+    drives = np.rint(commands * drive_scale * steps)[np.searchsorted(indices, np.arange(indices[-1] + 1), "right") - 1]
     bearings = bearings_to_wall(robot, names, readings)
-    if bearings.dead_sensors:
-        fit.settings["robot.dead_sensors"] = list(bearings.dead_sensors)
+    _fit_dead_sensors(fit, robot, dict(zip(names, readings.T, strict=True)), bearings)
     _fit_noise(fit, readings[indices < np.append(np.flatnonzero(drives.any(axis=1)), len(drives))[0]], robot)
     tried = np.unique(np.abs(drives[drives != 0])).astype(np.int64)
     deadbands, delays = (
@@ -107,6 +107,17 @@ def _columns(ticks: Iterable[Tick], names: list[str], source: object) -> tuple[A
         )
     table = np.array(rows)
     return table[:, 0].astype(np.int64), table[:, 1:-2], table[:, -2:], np.array(changes)
+
+
+def _fit_dead_sensors(fit: Fit, robot: Robot, readings: Mapping[str, Floats], bearings: Bearings) -> None:
+    """One that the task has as dead stays so only if the recording never shows it working."""
+    risen = {name for name, values in readings.items() if not is_silent(values)}
+    risen |= robot.sources_without(risen).keys()  # With the common channels that those feed.
+    unseen = [name for name in robot.dead_sensors if name not in (*risen, *bearings.dead_sensors)]
+    if robot.dead_sensors or bearings.dead_sensors:
+        fit.settings["robot.dead_sensors"] = [*bearings.dead_sensors, *unseen]
+    if unseen:
+        fit.unknown["robot.dead_sensors"] = f"{', '.join(unseen)} never saw anything, and so stays dead, as in the task"
 
 
 def _fit_noise(fit: Fit, at_rest: Floats, robot: Robot) -> None:

@@ -18,12 +18,13 @@ _USEFUL_READINGS = (0.05, 0.95)
 class Routine(Controller):
     """Rest; spin each way at rising drive values; then swing about each wheel. Every move is undone."""
 
-    def __init__(self, robot: Robot, period_s: float) -> None:
-        steps, moves = robot.drive_steps or 100, [(_REST_S, 0.0, 0.0)]
+    def __init__(self, robot: Robot, period_s: float, drive_scale: float) -> None:
+        """A command of 1 is `drive_scale` times the robot's top speed."""
+        steps, moves = max(round((robot.drive_steps or 100) * drive_scale), 1), [(_REST_S, 0.0, 0.0)]
         rungs = [rung * max(steps // (2 * _RUNGS), 1) / steps for rung in range(1, min(_RUNGS, steps // 2) + 1)]
         swings = [wheels for share in (0.6, 0.8, 0.6) for wheels in ((share, 0.0), (0.0, share))]
         for left, right in [*((-share, share) for share in rungs), *swings]:
-            rate_rad_s = abs(right - left) * robot.top_speed_cm_s / robot.wheel_base_cm
+            rate_rad_s = abs(right - left) * drive_scale * robot.top_speed_cm_s / robot.wheel_base_cm
             seconds = math.ceil(min(_TURN_RAD / rate_rad_s, _LONGEST_S) / period_s) * period_s
             # Backwards first, so that a swing never brings it nearer to the wall.
             moves += [(seconds, -left, -right), (_PAUSE_S, 0, 0), (seconds, left, right), (_PAUSE_S, 0, 0)]

@@ -30,7 +30,7 @@ def bearings_to_wall(robot: Robot, names: list[str], readings: Floats) -> Bearin
     headings_rad, expected = _table(robot, names)
     fits = []
     # A sensor that never rises is either dead or never faces the wall. Only the others can tell which.
-    silent = np.flatnonzero(np.percentile(readings, 99, axis=0) < 2 * _SEEN).tolist()
+    silent = [column for column, values in enumerate(readings.T) if is_silent(values)]
     for left_out in [[], *([column] for column in silent)]:
         columns = np.setdiff1d(range(len(names)), left_out)
         misfits, places = KDTree(expected[:, columns], compact_nodes=False, balanced_tree=False).query(
@@ -41,6 +41,10 @@ def bearings_to_wall(robot: Robot, names: list[str], readings: Floats) -> Bearin
     known = (misfits < _MISFIT + 3 * robot.ir_noise) & (((readings > _SEEN) & (readings < 0.99)).sum(axis=1) >= 2)
     dead = tuple(names[column] for column in left_out) if known.mean() > 0.5 else ()
     return Bearings(headings_rad[places], known, dead)
+
+
+def is_silent(readings: Floats) -> bool:
+    return bool(np.percentile(readings, 99) < 2 * _SEEN)
 
 
 def sensor_names(robot: Robot) -> list[str]:
