@@ -172,22 +172,26 @@ async def test_a_live_survey_continues_where_it_stopped(tmp_path, monkeypatch):
     assert (result.images, result.grid, len(asked), asked[3]) == (8, (2, 2), 9, asked[4])
 
 
-def test_a_sussex_database_with_its_own_unwrapper(photos, tmp_path):
-    clean = views_of(photos, tmp_path / "clean")
-    lines = [
-        f"{x * 10}, {y * 10}, 10, {heading}, {x}_{y}_{facing}.png"
-        for x, y in GRID
-        for facing, heading in (("n", 0), ("s", 180))
-    ]
-    (photos / "database_entries.csv").write_text(
-        "\n".join(["X [mm], Y [mm], Z [mm], Heading [degrees], Filename", *lines])
-    )
-    unwrapper = f"{{ centre: [ 0.5, 0.5 ], inner: {26 / 120}, outer: {58 / 120}, offsetDegrees: 0, flip: 0 }}"
-    (photos / "database_metadata.yaml").write_text(
+@pytest.mark.parametrize(("flip", "offset_deg"), [(0, 0), (1, 90)])
+def test_a_sussex_database_is_unwrapped_as_its_makers_do(tmp_path, flip, offset_deg):
+    # Each pixel goes where bob_robotics' OpenCVUnwrap360 takes it from.
+    panorama, (y, x) = view(42.5, 72, 90), np.indices((240, 240)) - 119.5
+    depth = (np.hypot(x, y) - 48) / (108 - 48)
+    row = np.clip((1 - depth if flip else depth) * 8, 0, 7).astype(int)
+    column = ((np.arctan2(-x, y) - np.radians(offset_deg)) / (2 * np.pi) % 1 * 64).astype(int)
+    for folder, image in (("ring", panorama[row, column]), ("flat", panorama)):
+        (tmp_path / folder).mkdir()
+        Image.fromarray(image).save(tmp_path / folder / "a.png")
+        table = "X [mm], Y [mm], Z [mm], Heading [degrees], Filename\n0, 0, 10, 0, a.png"
+        (tmp_path / folder / "database_entries.csv").write_text(table)
+    unwrapper = f"{{ centre: [ 0.5, 0.5 ], inner: 0.2, outer: 0.45, offsetDegrees: {offset_deg}, flip: {flip} }}"
+    (tmp_path / "ring/database_metadata.yaml").write_text(
         f"%YAML:1.0\n---\nmetadata:\n   needsUnwrapping: 1\n   unwrapper: {unwrapper}"
     )
-    evotick.survey(photos, out=tmp_path / "sussex")
-    assert np.abs(load_room(tmp_path / "sussex").views - clean).max() <= 2
+    for folder in ("ring", "flat"):
+        evotick.survey(tmp_path / folder, out=tmp_path / f"{folder}-room")
+    ring, flat = (load_room(tmp_path / f"{folder}-room").views.astype(int) for folder in ("ring", "flat"))
+    assert np.abs(ring - flat).mean() < 2
 
 
 def test_real_panoramas(outside_data, tmp_path):

@@ -40,8 +40,8 @@ def described_mirror(folder: Path, frame_px: tuple[int, int]) -> Mirror | None:
         if not (metadata.needs_unwrapping and (given := metadata.unwrapper)):
             return None
         width, height = frame_px
-        floor_px, sky_px = (given.outer, given.inner) if given.flip else (given.inner, given.outer)
+        sky_px, floor_px = (given.outer, given.inner) if given.flip else (given.inner, given.outer)
         centre_px = (given.centre[0] * width, given.centre[1] * height)
-        return Mirror(frame_px, centre_px, floor_px * height, sky_px * height, given.offset_degrees % 360, True)
+        return Mirror(frame_px, centre_px, floor_px * height, sky_px * height, given.offset_degrees % 360, False)
     except (yaml.YAMLError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not a database's metadata: {' '.join(str(error).split())}") from None
