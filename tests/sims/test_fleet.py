@@ -113,6 +113,25 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
         assert min(clearance_cm(world, x, y) for x, y in fleet.state[:2].T) > 6.5 - 1e-6
 
 
+@pytest.mark.parametrize(
+    ("obstacles", "is_lit"),
+    [
+        ({"walls": (Wall(((200, 0), (200, 50))),)}, False),
+        ({"cylinders": (Cylinder((385, 26), 2),)}, False),
+        ({"cylinders": (Cylinder((30, 24), 2),)}, False),
+        ({"cylinders": (Cylinder((200, 28), 2),)}, True),
+        ({"walls": (Wall(((395, 0), (395, 50))),)}, True),
+        ({"walls": (Wall(((392, 0), (392, 50)), 4),)}, True),
+    ],
+    ids=["wall", "near the lamp", "near the robot", "beside", "behind the lamp", "the lamp's own wall"],
+)
+def test_an_obstacle_casts_a_shadow(obstacles, is_lit):
+    room = {"width_cm": 400, "lamp": Patch((390, 25), 100)}
+    clear, shaded = (reading(one_robot(10, arena=room | more), "light_front") for more in ({}, obstacles))
+    assert clear > 0.2
+    assert shaded == clear * is_lit
+
+
 def test_the_switch_lights_the_lamp_for_good():
     fleet = one_robot(20, arena={"lamp": Patch((0, 25)), "switch": Patch((35, 25), 6)})
     assert reading(fleet, "light_rear") == 0
