@@ -51,6 +51,41 @@ def test_a_word_keeps_its_label_however_it_is_saved(tmp_path, listener, word):
     assert "synthetic" in listener.report.read_text()
 
 
+def with_hiss(samples, rate_hz, seed=0):
+    """A second of it on each side, and all through the word, 25 dB down."""
+    padded = np.pad(samples, rate_hz)
+    return padded + np.random.default_rng(seed).normal(0, samples.std() * 10 ** (-25 / 20), len(padded))
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_hiss_round_a_word_is_trimmed(tmp_path, listener, word):
+    clean, noisy = spoken(word), with_hiss(spoken(word), 8000)
+    assert len(buckets_of(noisy, 8000)) == pytest.approx(len(buckets_of(clean, 8000)), abs=4)
+    soundfile.write(tmp_path / "a.wav", noisy, 8000)
+    assert evotick.listen(listener.champion, [tmp_path / "a.wav"]).labels == [word]
+
+
+def test_real_words_in_hiss_are_learnt_and_labelled(outside_data, tmp_path):
+    for number, file in enumerate(sorted((outside_data / "spoken_digits").glob("*/*.wav"))):
+        folder = tmp_path / ("test" if int(file.stem.rpartition("_")[2]) < 10 else "train") / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        samples, rate_hz = read_sound(file)
+        soundfile.write(folder / file.name, with_hiss(samples, rate_hz, number), rate_hz, "FLOAT")
+    options = {"out": tmp_path / "run", "generations": 60, "workers": 1, "progress": False}
+    champion, files = (
+        evotick.evolve("voice", data=tmp_path / "train", **options).champion,
+        list(tmp_path.glob("test/*/*")),
+    )
+    assert np.mean(np.equal(evotick.listen(champion, files).labels, [file.parent.name for file in files])) >= 0.85
+
+
+def test_a_flac_that_was_streamed_has_no_length_and_is_read(tmp_path, outside_program):
+    soundfile.write(tmp_path / "a.wav", spoken(FIRST), 8000)
+    line = [outside_program("ffmpeg"), "-loglevel", "quiet", "-nostdin", "-i", tmp_path / "a.wav", "-f", "flac", "-"]
+    (tmp_path / "a.flac").write_bytes(subprocess.run(line, capture_output=True, check=True).stdout)
+    assert np.array_equal(read_sound(tmp_path / "a.flac", 10)[0], read_sound(tmp_path / "a.wav")[0])
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [

@@ -14,22 +14,37 @@ MAX_WORD_S, MAX_FILE_SAMPLES = 10.0, 2**26
 BUCKET_EDGES_HZ = (80, 400, 800, 1300, 1800, 2600, 3600)
 
 _WINDOW, _HOP = 256, round(FRAME_S * RATE_HZ)
+_BLOCK_FRAMES = 2**15
 _PEAK = 0.98
 _SILENCE = 1e-4
 """Of full scale: three steps of a 16-bit file."""
 _QUIET_ENDS = 0.02
+_BACKGROUND_FRAMES, _ABOVE_BACKGROUND = 15, 1.6
+_FADE_DB_A_FRAME = 6.0
+_SUBTRACTED = 1.3
+"""Times the background's power, as the quietest stretch is quieter than the rest."""
 
 
 def read_sound(path: Path, max_s: float = math.inf) -> tuple[Floats, int]:
     """Return the mean of the channels, and the sample rate."""
     import soundfile
 
+    class Unsought(soundfile.SoundFile):  # type: ignore[misc]
+        """A FLAC that was streamed does not know its length, and fails the seek that follows each read."""
+
+        def seekable(self) -> bool:
+            return False
+
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            if sound.frames > max_s * sound.samplerate or sound.frames * sound.channels > MAX_FILE_SAMPLES:
-                limit = f"{max_s:g} s for one word" if max_s < math.inf else f"{MAX_FILE_SAMPLES:,} samples"
-                raise InputError(f"{path} is longer than the limit of {limit}")
-            samples, rate_hz = sound.read(always_2d=True).mean(axis=1), int(sound.samplerate)
+        with path.open("rb") as file, Unsought(file) as sound:
+            rate_hz, blocks = int(sound.samplerate), [np.zeros(0)]
+            room = min(max_s * rate_hz, MAX_FILE_SAMPLES // sound.channels)
+            while len(block := sound.read(_BLOCK_FRAMES, always_2d=True)):
+                blocks.append(block.mean(axis=1))
+                if (room := room - len(block)) < 0:
+                    limit = f"{max_s:g} s for one word" if max_s < math.inf else f"{MAX_FILE_SAMPLES:,} samples"
+                    raise InputError(f"{path} is longer than the limit of {limit}")
+            samples = np.concatenate(blocks)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except soundfile.SoundFileError:
@@ -54,7 +69,7 @@ def word_buckets(path: Path) -> Floats:
 
 
 def buckets_of(samples: Floats, rate_hz: int) -> Floats:
-    """One word's amplitudes, shape (frames, 6), whatever its loudness and the quiet around it."""
+    """One word's amplitudes, shape (frames, 6), whatever its loudness and the quiet or the hiss around it."""
     samples = samples - samples.mean()
     if rate_hz != RATE_HZ:
         from scipy.signal import resample_poly
@@ -65,7 +80,22 @@ def buckets_of(samples: Floats, rate_hz: int) -> Floats:
     frames = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP]
     power = np.square(np.abs(np.fft.rfft(frames * np.hanning(_WINDOW))) * 4 / _WINDOW)
     edges = np.searchsorted(np.fft.rfftfreq(_WINDOW, 1 / RATE_HZ), BUCKET_EDGES_HZ)
-    buckets = np.sqrt(np.add.reduceat(power, edges, axis=1)[:, :-1])
-    level = np.linalg.norm(buckets, axis=1)
-    heard = np.flatnonzero(level >= _QUIET_ENDS * level.max())
-    return np.asarray(buckets[heard[0] : heard[-1] + 1])
+    power = np.add.reduceat(power, edges, axis=1)[:, :-1]
+    level, background = np.sqrt(power.sum(axis=1)), _background_power(power)
+    usual = max(_QUIET_ENDS * level.max(), 1e-12)
+    least = max(usual, _ABOVE_BACKGROUND * np.sqrt(background.sum()))
+    heard = np.flatnonzero(level >= min(least, level.max()))
+    hidden = int(20 * math.log10(least / usual) / _FADE_DB_A_FRAME)  # The word's own quiet ends, under the hiss.
+    word = power[max(heard[0] - hidden, 0) : heard[-1] + hidden + 1]
+    return np.asarray(np.sqrt(np.maximum(word - _SUBTRACTED * background, 0)))
+
+
+def _background_power(power: Floats) -> Floats:
+    """Each bucket's, in the quietest stretch; or zero if that is silent, or is itself a part of the word."""
+    if len(power) < _BACKGROUND_FRAMES:
+        return np.zeros(power.shape[1])
+    stretches = np.lib.stride_tricks.sliding_window_view(power, _BACKGROUND_FRAMES, axis=0)
+    quietest = stretches[stretches.sum(axis=(1, 2)).argmin()]
+    levels, loudest = np.sqrt(quietest.sum(axis=0)), np.sqrt(power.sum(axis=1).max())
+    is_steady = levels.max() < _ABOVE_BACKGROUND * levels.mean()
+    return np.asarray(quietest.mean(axis=1) * (is_steady and 2 * _ABOVE_BACKGROUND * levels.mean() < loudest))
