@@ -1,5 +1,6 @@
 """Gymnasium environments. Importing this registers `evotick/Avoid-v0` and the other robot tasks."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,9 +11,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from evotick_evolution.episodes import Episodes, plain_inputs
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.loading import changed, load_experiment
 from evotick_evolution.settings import Overrides
 from evotick_evolution.tasks.registry import all_tasks, task_named
+from evotick_runtime.arrays import Flags
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.retina import COLUMNS, ROWS
 
@@ -22,12 +24,23 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
 
-    def __init__(self, task: str | Path, num_envs: int = 1, settings: Overrides = ()) -> None:
+    def __init__(
+        self,
+        task: str | Path,
+        num_envs: int = 1,
+        settings: Overrides = (),
+        render_mode: None = None,
+        max_episode_steps: int | None = None,
+    ) -> None:
+        if render_mode is not None:
+            raise InputError(f"these environments are not drawn, so render_mode must be None, not {render_mode!r}")
         experiment = load_experiment(task, settings)
-        self._task = task_named(experiment.task)
-        if self._task.rewards is None:
+        if task_named(experiment.task).rewards is None:
             raise InputError(f"the {experiment.task} task has no reward for each step, so it has no environment")
-        self._experiment, self.num_envs = self._task.prepare(experiment), num_envs
+        if max_episode_steps is not None and 0 < max_episode_steps < experiment.trial.steps:
+            experiment = changed(experiment, {"trial.duration_s": max_episode_steps * experiment.trial.step_s})
+        self._experiment, self.num_envs = task_named(experiment.task).prepare(experiment), num_envs
+        self._over: Flags | None = None
         senses = Box(0, 1, (len(plain_inputs(experiment)),), np.float32)
         view = Box(0, 255, (ROWS, COLUMNS, 3), np.uint8)
         self.single_observation_space = Dict(senses=senses, view=view) if experiment.camera else senses
@@ -35,20 +48,50 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._episodes = Episodes(self._experiment, self._task, self.num_envs, int(self.np_random.integers(2**63)))
-        self._over = np.zeros(self.num_envs, np.bool_)
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """One seed gives robot `n` the seed `seed + n`. `options["reset_mask"]` picks the robots that start again."""
+        seeds = self._each_robots(seed)
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(f"reset_mask must hold {self.num_envs} booleans")
+        if chosen.all():
+            super().reset(seed=seeds[0])
+            drawn = self.np_random.integers(2**63, size=self.num_envs).tolist()
+            self._episodes = Episodes(
+                self._experiment, [drawn[n] if own is None else own for n, own in enumerate(seeds)]
+            )
+            self._over = ~chosen
+        else:
+            self._over = self._restarted(chosen, seeds) & ~chosen
         return self._observation(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """A robot whose trial ended on the last step starts again on this one."""
+        if self._over is None:
+            raise InputError("call `reset` before `step`")
         rewards, ended, timed_out = self._episodes.step(np.asarray(actions, np.float64).reshape(self.num_envs, 2))
-        if (again := self._over).any():
-            if self._experiment.rival:
-                raise InputError("a bout with a rival has ended; call `reset`")
-            self._episodes.restart(again)
+        again = self._restarted(self._over)
         self._over = (ended | timed_out) & ~again
         return self._observation(), rewards * ~again, ended & ~again, timed_out & ~again, {}
+
+    def _each_robots(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
+        if seed is None or isinstance(seed, int | np.integer):
+            return [None if seed is None else int(seed) + robot for robot in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} robots")
+        return [None if own is None else int(own) for own in seed]
+
+    def _restarted(self, chosen: Flags, seeds: Sequence[int | None] = ()) -> Flags:
+        """Return whose trials were over before this."""
+        if self._over is None:
+            raise InputError("the first `reset` must be of all the robots")
+        if chosen.any():
+            if self._experiment.rival:
+                raise InputError("a bout with a rival has ended; call `reset`")
+            self._episodes.restart(chosen, seeds)
+        return self._over
 
     def _observation(self) -> Any:
         senses = self._episodes.senses().astype(np.float32)
@@ -56,8 +99,8 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 class RobotEnv(gymnasium.Env[Any, Any]):
-    def __init__(self, task: str | Path, settings: Overrides = ()) -> None:
-        self._one = RobotVectorEnv(task, 1, settings)
+    def __init__(self, task: str | Path, settings: Overrides = (), render_mode: None = None) -> None:
+        self._one = RobotVectorEnv(task, 1, settings, render_mode)
         self.observation_space, self.action_space = (
             self._one.single_observation_space,
             self._one.single_action_space,
@@ -66,7 +109,7 @@ class RobotEnv(gymnasium.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._one.np_random = self.np_random
-        return _first(self._one.reset()[0]), {}
+        return _first(self._one.reset(seed=seed)[0]), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, rewards, ended, timed_out, _ = self._one.step(action)

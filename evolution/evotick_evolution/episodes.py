@@ -1,12 +1,14 @@
 """A batch of robots that something outside drives step by step, and that start again one by one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.rollout import Log
 from evotick_evolution.staging import fleet_for, stage_of
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.pooling import Pooling
 from evotick_runtime.wheeled import IR_NAMES, VISION_NAMES
@@ -22,13 +24,14 @@ def plain_inputs(experiment: Experiment) -> list[str]:
 
 
 class Episodes:
-    def __init__(self, experiment: Experiment, task: Task, count: int, seed: int) -> None:
-        self._experiment, self._task, self._seed, self._stage = experiment, task, seed, stage_of(experiment)
-        trials = [Trial((seed, 0, robot)) for robot in range(count)]
+    def __init__(self, experiment: Experiment, seeds: Sequence[int]) -> None:
+        self._experiment, self._seeds, self._stage = experiment, list(seeds), stage_of(experiment)
+        count, trials = len(seeds), [Trial((seed, 0)) for seed in seeds]
         self._fleet = fleet_for(experiment, self._stage, trials, 1, None)
         self._pooling = Pooling(plain_inputs(experiment), self._fleet.channels, count)
+        self._input_rows = [experiment.controller.inputs.index(text) for text in plain_inputs(experiment)]
         # Its first step stays at the start, which a reward may refer to. Its second is the latest.
-        self._log, self._restarts = Log(experiment, count, 2), 0
+        self._log, self._restarts = Log(experiment, count, 2), np.zeros(count, np.int64)
         self._log.states[:] = self._fleet.state[: motion.RECORDED_ROWS]
         camera = experiment.camera
         self._panoramas = camera and Panoramas(self._stage.arena, camera, self._fleet.scene, trials)
@@ -45,22 +48,29 @@ class Episodes:
     def step(self, commands: Floats) -> tuple[Floats, Flags, Flags]:
         """Return each robot's reward, whether its trial has ended, and whether its time is up."""
         fleet, log = self._fleet, self._log
-        (log.inputs if log.ir is None else log.ir)[1, : len(IR_NAMES)] = fleet.sense()[: len(IR_NAMES)]
+        log.inputs[1, self._input_rows], log.commands[1] = self._pooling(fleet.sense()), commands.T
+        if log.ir is not None:
+            log.ir[1] = fleet.sense()[: len(IR_NAMES)]
         log.states[1] = fleet.state[: motion.RECORDED_ROWS]
         fleet.move(np.ascontiguousarray(commands.T))
         log.states[2] = fleet.state[: motion.RECORDED_ROWS]
         self._past[:-1], self._past[-1] = self._past[1:], fleet.state
-        assert self._task.rewards
-        rewards = self._task.rewards(log.trajectory(np.full(len(commands), 2), self._stage.step_s))[1]
+        task = task_named(self._experiment.task)
+        assert task.rewards
+        rewards = task.rewards(log.trajectory(np.full(len(commands), 2), self._stage.step_s))[1]
         return (
             rewards,
             ~fleet.active,
             fleet.active & (fleet.state[motion.STEPS] >= self._experiment.trial.steps),
         )
 
-    def restart(self, chosen: Flags) -> None:
-        self._restarts += 1
+    def restart(self, chosen: Flags, seeds: Sequence[int | None] = ()) -> None:
+        """A robot that is given a seed starts where a new batch would put it."""
+        self._restarts += chosen
+        for robot, seed in enumerate(seeds):
+            if chosen[robot] and seed is not None:
+                self._seeds[robot], self._restarts[robot] = seed, 0
         robots = np.flatnonzero(chosen)
-        self._fleet.restart(robots, [Trial((self._seed, self._restarts, robot)) for robot in robots.tolist()])
+        self._fleet.restart(robots, [Trial((self._seeds[n], int(self._restarts[n]))) for n in robots.tolist()])
         self._log.states[0][:, chosen] = self._fleet.state[: motion.RECORDED_ROWS, chosen]
         self._past[..., chosen] = self._fleet.state[:, chosen]

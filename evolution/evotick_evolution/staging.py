@@ -9,6 +9,8 @@ import numpy as np
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.genotype import Genotype
 from evotick_evolution.kinds.base import Genomes
+from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.pooling import Pooling
 from evotick_runtime.errors import InputError
 from evotick_runtime.inputs import channels_behind
@@ -47,7 +49,11 @@ def _rivals(experiment: Experiment, stage: Stage, trials: Sequence[Trial], copie
     ]
     controllers = kind.build_paired(np.tile(genomes, (copies, 1)), rival_trials(trials) * copies, experiment.chip)
     pooling = Pooling(kind.inputs, fleet.channels, len(fleet.active))
-    return lambda readings, active: controllers.act(pooling(readings), stage.step_s, active)
+    return partial(_act, controllers, pooling, stage.step_s)
+
+
+def _act(controllers: BatchController, pooling: Pooling, step_s: float, readings: Floats, active: Flags) -> Floats:
+    return controllers.act(pooling(readings), step_s, active)
 
 
 def lone_fleet(experiment: Experiment, trial: Trial, eye_bits: Genomes | None = None) -> FleetMaker:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from evotick_sims.robot import Robot, steps_in
 from evotick_sims.senses.base import Scene, Sense
 from evotick_sims.senses.infrared import Infrared
 from evotick_sims.starts import start_pose
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 from evotick_sims.vision.camera import Camera
 from evotick_sims.world import world_for
 
@@ -55,13 +56,15 @@ class Fleet:
         self.state, self.active = np.zeros((motion.STATE_ROWS, robots)), np.ones(robots, np.bool_)
         self.scene = Scene(tuple(self._world), self.state, self.active)
         self._motion = (*self.scene, tuple(motion.drive_of(robot, stage.step_s, stage.contact_ends)))
-        self._wheel_noise = noise(trials, Use.WHEELS, 2, robot.motor_noise)
+        self._wheel_noise = Noise(trials, Use.WHEELS, 2, robot.motor_noise)
 
         senses = _senses(stage, self.scene, trials, eye_bits)
         self.channels = [name for sense in senses for name in sense.channels]
         self._readings = np.zeros((len(self.channels), robots))
-        rows = np.split(self._readings, np.cumsum([len(sense.channels) for sense in senses])[:-1])
-        self._links = [_Link(*pair, stage.step_s) for pair in zip(senses, rows, strict=True)]
+        bounds = pairwise(accumulate((len(sense.channels) for sense in senses), initial=0))
+        self._links = [
+            _Link(sense, self._readings, slice(*rows), stage.step_s) for sense, rows in zip(senses, bounds, strict=True)
+        ]
         self._dead_rows = [row for row, name in enumerate(self.channels) if name in robot.dead_sensors]
 
         if rivals is not None:
@@ -123,10 +126,14 @@ class Fleet:
 class _Link:
     """Brings a sense's readings after its delay."""
 
-    def __init__(self, sense: Sense, arrived: Floats, step_s: float) -> None:
-        self._sense, self._arrived = sense, arrived
-        self._queue = np.zeros((steps_in(sense.delay_s, step_s) + 1, *arrived.shape))
+    def __init__(self, sense: Sense, readings: Floats, rows: slice, step_s: float) -> None:
+        self._sense, self._readings, self._rows = sense, readings, rows
+        self._queue = np.zeros((steps_in(sense.delay_s, step_s) + 1, *self._arrived.shape))
         self.steps = 0
+
+    @property
+    def _arrived(self) -> Floats:
+        return self._readings[self._rows]  # A view that was kept would come apart in a copy.
 
     def refill(self, robots: Indices) -> None:
         self._sense.read(now := np.zeros_like(self._arrived))

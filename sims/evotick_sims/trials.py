@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -39,13 +38,20 @@ class Trial(NamedTuple):
         return sum(self.key[-2:]) % choices if len(self.key) > 1 else 0
 
 
-def noise(trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> Iterator[Floats]:
-    """Yield each step's noise, shape (trials, width): normal with this deviation, or uniform up to it."""
-    if not size:
-        yield from repeat(np.zeros((len(trials), width)))
-    drawn = np.empty((len(trials), max(_BLOCK_VALUES // width, 1), width))
-    streams = [trial.stream(use) for trial in trials]
-    while True:
-        for stream, own in zip(streams, drawn, strict=True):
-            (stream.random if uniform else stream.standard_normal)(out=own)
-        yield from np.multiply(drawn.swapaxes(0, 1), size, order="C")
+class Noise(Iterator[Floats]):
+    """Each step's noise, shape (trials, width): normal with deviation `size`, or uniform up to it."""
+
+    def __init__(self, trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> None:
+        self._size, self._is_uniform = size, uniform
+        self._streams = [trial.stream(use) for trial in trials] if size else []
+        self._block = np.zeros((max(_BLOCK_VALUES // width, 1) if size else 1, len(trials), width))
+        self._step = -1
+
+    def __next__(self) -> Floats:
+        self._step = (self._step + 1) % len(self._block)
+        if self._size and not self._step:
+            drawn = np.empty(self._block.swapaxes(0, 1).shape)
+            for stream, own in zip(self._streams, drawn, strict=True):
+                (stream.random if self._is_uniform else stream.standard_normal)(out=own)
+            self._block = np.multiply(drawn.swapaxes(0, 1), self._size, order="C")
+        return self._block[self._step]  # type: ignore[no-any-return]

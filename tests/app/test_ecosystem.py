@@ -1,19 +1,26 @@
+import copy
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
 import sys
 import tomllib
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import evotick
+from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
+from evotick_evolution.tasks.registry import _BUILT_IN
 
 gymnasium = pytest.importorskip("gymnasium")
+from gymnasium.utils.env_checker import check_env, data_equivalence  # noqa: E402
+
 import evotick.gym  # noqa: E402
 
 LATE = {"robot.delay_s": 0.4, "robot.ir_noise": 0, "robot.deadband": 4}
@@ -21,8 +28,6 @@ LATE = {"robot.delay_s": 0.4, "robot.ir_noise": 0, "robot.deadband": 4}
 
 @pytest.mark.parametrize("name", ["Avoid", "Homing", "Maze", "LightSwitch", "PredatorPrey"])
 def test_gymnasiums_checker_passes_with_no_warning(name):
-    from gymnasium.utils.env_checker import check_env
-
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(gymnasium.make(f"evotick/{name}-v0").unwrapped)
@@ -46,6 +51,47 @@ def test_a_robot_that_crashes_starts_again_alone():
     senses, rewards, ended, _, _ = many.step(np.array([[1, 1], [1, -1]]))
     assert (step[2].tolist(), ended.tolist(), rewards[0]) == ([True, False], [False, False], 0)
     assert [np.array_equal(senses[n], first[n]) for n in range(2)] == [True, False]
+
+
+def test_a_reset_mask_restarts_only_its_robots():
+    many = gymnasium.make_vec("evotick/Avoid-v0", 2, settings={"robot.ir_noise": 0, "arena.start_heading_deg": 180})
+    first, _ = many.reset(seed=1)
+    turned = many.step(np.array([[1, -1], [1, -1]]))[0]
+    senses, _ = many.reset(options={"reset_mask": np.array([True, False])})
+    assert senses.tolist() == [first[0].tolist(), turned[1].tolist()] != first.tolist()
+
+
+def test_a_list_of_seeds_gives_each_robot_the_trial_of_a_lone_one():
+    many = gymnasium.make_vec("evotick/LightSwitch-v0", 2, render_mode=None)
+    lone = gymnasium.make("evotick/LightSwitch-v0", render_mode=None)
+    assert many.reset(seed=[7, 3])[0].tolist() == [lone.reset(seed=seed)[0].tolist() for seed in (7, 3)]
+    assert many.reset(seed=7)[0].tolist() == many.reset(seed=[7, 8])[0].tolist()
+
+
+def test_max_episode_steps_truncates():
+    many = gymnasium.make_vec("evotick/Avoid-v0", 2, max_episode_steps=3)
+    many.reset(seed=0)
+    assert [many.step(np.zeros((2, 2)))[3].all() for _ in range(4)] == [False, False, True, False]
+
+
+@pytest.mark.parametrize("copy_of", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("name", ["Avoid", "Maze", "LightSwitch", "PredatorPrey"])
+def test_a_copy_goes_on_as_the_original_does(name, copy_of):
+    env = gymnasium.make(f"evotick/{name}-v0", settings={"robot.delay_s": 0.3})
+    env.reset(seed=2), env.step([1, -1])
+    twin = copy_of(env)
+    ours, theirs = ([each.step([0.9, -1])[:2] for _ in range(12)] for each in (env, twin))
+    assert data_equivalence(ours, theirs, exact=True)
+    assert not data_equivalence(ours[0], ours[-1])
+
+
+def test_a_reward_sees_the_commands_and_the_inputs(monkeypatch):
+    task = replace(LIGHT_SWITCH, rewards=lambda run: run.commands[:, 0] + 10 * run.inputs[:, 4])
+    monkeypatch.setitem(_BUILT_IN, "light-switch", task)
+    env = gymnasium.make("evotick/LightSwitch-v0", settings={"arena.start_cm": [55, 20]})
+    senses, _ = env.reset(seed=0)
+    assert senses[4] > 0
+    assert env.step([0.5, -1])[1] == pytest.approx(0.5 + 10 * senses[4])
 
 
 def test_rewards_add_up_to_eq_3():

@@ -1,6 +1,7 @@
 """Floreano and Urzelai's networks: five bits for each neuron or each synapse."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from evotick_evolution.kinds.bits import BitKind
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.chip.settings import ChipSettings
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 
 if TYPE_CHECKING:
     from evotick_runtime.controllers.hebbian import Synapses
@@ -128,9 +129,13 @@ class Fixed(Recurrent, frozen=True, tag="fixed"):
         return Synapses(codes / 15, signs, np.zeros_like(signs), np.zeros_like(signs))
 
     def _jitters(self, trials: Sequence[Trial]) -> Iterator[Floats] | None:
-        from evotick_runtime.controllers.neurons import by_lane
-
         distinct = {trial: place for place, trial in enumerate(dict.fromkeys(trials))}
         places = np.array([distinct[trial] for trial in trials])
-        draws = noise(list(distinct), Use.CONTROLLER, self.neurons() ** 2, 2 * self.noise, uniform=True)
-        return (by_lane(draw[places] - self.noise) for draw in draws) if self.noise else None
+        draws = Noise(list(distinct), Use.CONTROLLER, self.neurons() ** 2, 2 * self.noise, uniform=True)
+        return map(partial(_jitter, places, self.noise), draws) if self.noise else None
+
+
+def _jitter(places: Indices, size: float, draw: Floats) -> Floats:
+    from evotick_runtime.controllers.neurons import by_lane
+
+    return by_lane(draw[places] - size)

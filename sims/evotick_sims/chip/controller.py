@@ -10,7 +10,7 @@ from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.chip.bank import ChipBank
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.settings import ChipSettings
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 
 
 class ChipControllers(BatchController):
@@ -21,7 +21,7 @@ class ChipControllers(BatchController):
         dies = [settings.dies[trial.turn(len(settings.dies))] for trial in trials]
         self._bank = ChipBank(circuits, dies, wiring.input_pins, wiring.output_pins, settings)
         self._is_noisy = settings.read_noise_v > 0
-        self._noise = noise(trials, Use.CONTROLLER, len(wiring.output_pins), settings.read_noise_v)
+        self._noise = Noise(trials, Use.CONTROLLER, len(wiring.output_pins), settings.read_noise_v)
 
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
         self._input_v = sense_to_volts(senses)

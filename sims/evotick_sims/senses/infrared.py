@@ -1,7 +1,7 @@
 """Infrared proximity, with one sensor in each lane: the mean of a fan of rays, or a table of real readings."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ from evotick_sims.ir_table import IrTable
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
 from evotick_sims.robot import Robot
 from evotick_sims.senses.base import Scene
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 from evotick_sims.world import World, obstacles_near, world_of
 
 _COS, _SIN, _HIT_CM, _REFLECTANCE = range(4)
@@ -56,15 +56,15 @@ class Infrared:
     def __init__(self, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
         self.channels: Sequence[str] = (*IR_NAMES, *robot.ir_names)
         self.delay_s = robot.delay_s
-        self._measure: Callable[..., None]
+        self._has_table = robot.ir_wall_table is not None
         blocks = blocks_for(len(robot.ir_angles_deg))
-        self._noise = noise(trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
+        self._noise = Noise(trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
         self._levels = lane_rows(len(scene.active), blocks)
         if robot.ir_wall_table is None:
-            self._measure, sensors = _cast_all, tuple[Any, ...](_fans(robot, blocks))
+            sensors = tuple[Any, ...](_fans(robot, blocks))
         else:
             tables = (robot.ir_wall_table, robot.ir_cylinder_table or robot.ir_wall_table)
-            self._measure, sensors = _look_up_all, tuple(_lookup(each, robot, blocks) for each in tables)
+            sensors = tuple(_lookup(each, robot, blocks) for each in tables)
         self._arguments = (*scene, sensors, self._levels)
         names = robot.ir_names or [None] * len(robot.ir_angles_deg)
         alive = [name not in robot.dead_sensors for name in names]
@@ -72,7 +72,7 @@ class Infrared:
         self._wiring = (np.where(alive, directions, -1), float(robot.ir_steps))
 
     def read(self, readings: Floats) -> None:
-        self._measure(*self._arguments)
+        (_look_up_all if self._has_table else _cast_all)(*self._arguments)
         _report(self._levels, *self._wiring, next(self._noise), readings)
 
 

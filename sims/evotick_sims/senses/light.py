@@ -15,7 +15,7 @@ from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, gap_cm, in_frame_of,
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, LIT, X_CM, Y_CM
 from evotick_sims.robot import Robot
 from evotick_sims.senses.base import Scene
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 from evotick_sims.world import World, obstacles_near, world_of
 
 _LAMP_HEIGHT = 0.75
@@ -32,7 +32,7 @@ class Light:
     def __init__(self, arena: Arena, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
         self.delay_s = robot.delay_s
         angles_rad = np.radians(robot.ir_angles_deg)
-        self._noise = noise(trials, Use.LIGHT, len(angles_rad), robot.light_noise)
+        self._noise = Noise(trials, Use.LIGHT, len(angles_rad), robot.light_noise)
         everywhere = (0.0, 0.0, math.inf if arena.lamp else 0.0)
         self._arguments = (
             *scene,

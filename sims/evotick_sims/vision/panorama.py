@@ -20,7 +20,7 @@ from evotick_sims.arena import BOUNDS, Arena
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, HEADING_RAD, X_CM, Y_CM
 from evotick_sims.senses.base import Scene
 from evotick_sims.senses.sight import look, new_view
-from evotick_sims.trials import Trial, Use, noise
+from evotick_sims.trials import Noise, Trial, Use
 from evotick_sims.vision.camera import Camera
 from evotick_sims.vision.drawing import draw
 from evotick_sims.vision.room import Room, blank_room, rendered_room
@@ -50,7 +50,7 @@ class Panoramas:
         view, eye_cm = new_view(COLUMNS, math.tau), float(camera.height_cm)
         optics = _Optics(view, _grain(camera.pixel_noise), eye_cm, not camera.blank)
         self._scene, self._camera = scene, (tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS))
-        self._chances = noise(trials, Use.CAMERA, _CHANCES, uniform=True)
+        self._chances = Noise(trials, Use.CAMERA, _CHANCES, uniform=True)
 
     def picture(self, state: Floats, robot: int = 0) -> Image:
         """A robot's view, were the fleet in this state."""
