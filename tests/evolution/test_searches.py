@@ -98,6 +98,18 @@ def test_a_robots_trial_does_not_depend_on_its_batch(kind):
     assert len(np.unique(together.steps * 1000 + together.fitness)) > 1
 
 
+def test_a_chip_rival_has_its_own_trials_die():
+    champions = [random_champion(draw=draw, chip__dies=[3, 4], chip__mismatch=10) for draw in (1, 2, 1, 2)]
+    experiment, trials, senses = champions[0].experiment, [TRIALS[n] for n in (0, 0, 1, 1)], np.full((6, 4), 0.4)
+    paired = experiment.controller.build_paired(np.array([each.genome for each in champions]), trials, experiment.chip)
+    alone = [
+        each.batch(trial).act(senses[:, :1].copy(), 0.1, np.ones(1, bool))
+        for each, trial in zip(champions, trials, strict=True)
+    ]
+    assert np.array_equal(paired.act(senses, 0.1, np.ones(4, bool)), np.hstack(alone))
+    assert not np.array_equal(alone[:2], alone[2:])
+
+
 def test_constrained_chips():
     genome = random_champion().genome
     circuit = decode(Fpta(width_um=8, length_um=2).placed(genome)[0])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evotick_evolution.dials import Dials
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import Wiring
-from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.batch import BatchController, Interleaved
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.trials import Trial
@@ -82,7 +82,8 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
 
     def build_paired(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         """A controller for each genome in its own trial."""
-        return self.build(genomes, [Trial((0,))], chip)
+        columns = {trial: np.flatnonzero([each == trial for each in trials]) for trial in dict.fromkeys(trials)}
+        return Interleaved([(self.build(genomes[own], [trial], chip), own) for trial, own in columns.items()])
 
     def stored(self, genome: Genome) -> Stored:
         raise NotImplementedError

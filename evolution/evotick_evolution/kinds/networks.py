@@ -78,6 +78,9 @@ class Network(Kind, frozen=True):
     def from_floats(self, values: Floats) -> Genomes:
         return np.clip(values, *self.bounds())
 
+    def build_paired(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
+        return self.build(genomes, trials[:1], chip)  # Nothing in these networks depends on the trial.
+
     def gene_names(self) -> list[tuple[str, str]]:
         """The neuron that each gene belongs to, and what it is there."""
         raise NotImplementedError

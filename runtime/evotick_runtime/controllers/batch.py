@@ -39,6 +39,17 @@ class Alternatives(BatchController):
         return self._first.unsettled_steps() + self._second.unsettled_steps()
 
 
+class Interleaved(BatchController):
+    """Several batches, each of which has some of the robots' columns."""
+
+    def __init__(self, parts: Sequence[tuple[BatchController, Indices]]) -> None:
+        self._parts, self._order = parts, np.argsort(np.concatenate([columns for _, columns in parts]))
+
+    def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
+        commands = [part.act(senses.take(own, axis=1), dt_s, active[own]) for part, own in self._parts]
+        return np.hstack(commands).take(self._order, axis=1)
+
+
 class BatchOfOne(Controller):
     def __init__(self, build: Callable[[], BatchController], senses: Sequence[str], commands: Sequence[str]) -> None:
         self._build, self._senses, self._commands = build, senses, commands
