@@ -65,14 +65,18 @@ def evolve(
     dashboard: bool = False,
     port: int = 0,
 ) -> Evolved:
-    """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes."""
+    """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes.
+
+    A run resumes with its stored settings. Any that are given must agree with those, but for `generations`.
+    """
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "voice.data": data}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
-    experiment = load_experiment(task, overrides, name_of(fitness))
+    resumed = RunFolder(out).stored()
+    experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None)
     goal = task_of(experiment, fitness)
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
-    first = beginning(experiment, goal, earlier, on_chip=bool(chip))
+    first = beginning(experiment, goal, earlier, bool(chip), resumed)
     with ExitStack() as stack:
         bench = stack.enter_context(open_bench(chip, workers))
         folder = stack.enter_context(RunFolder(out))

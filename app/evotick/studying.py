@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +42,9 @@ def study(
     """Run a study's file. The same call on the same `out` resumes, wherever it runs."""
     if cluster and workers is not None:
         raise InputError("a cluster has its own workers; leave out one or the other")
-    plan, text = read_plan(Path(file), settings, seeds), read_text(Path(file), MAX_FILE_BYTES)
+    plan, text = read_plan(Path(file), settings, seeds, StudyFolder(out).begun()), read_text(Path(file), MAX_FILE_BYTES)
     with cluster_pool(cluster) if cluster else local_pool(workers) as pool, StudyFolder(out) as folder:
-        plan = replace(plan, conditions=folder.claim(plan.conditions))
+        folder.claim(plan.conditions)
         with counter("runs", len(runs_of(plan)), progress) as count_one:
             outcomes = conduct(plan, folder, pool, _examine, bool(cluster), count_one)
         return _publish(plan, outcomes, folder.path, text)

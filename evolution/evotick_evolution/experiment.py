@@ -90,6 +90,8 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     rate_hz: Annotated[float, Meta(gt=0, le=10_000)] = 10.0
     own_fitness: str = ""
     """The name of the Python function that scores trials in place of the task's."""
+    data_digest: str = ""
+    """Of the survey or the recordings, to notice when they have been replaced."""
     trial: TrialSettings = field(default_factory=TrialSettings)
     success: Success = field(default_factory=Success)
     controller: "kinds.AnyKind" = field(default_factory=Fpta)

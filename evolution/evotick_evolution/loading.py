@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evotick_evolution.data_folders import with_data_found
 from evotick_evolution.experiment import VERSION, Experiment
 from evotick_evolution.layers import Layer, folded, path_from
 from evotick_evolution.settings import (
@@ -34,7 +35,8 @@ def load_experiment(
     name = str(task_or_file)
     is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or _names_a_file(name, Path()))
     layer = _file_layer(Path(name)) if is_file else Layer({"task": name})
-    return experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun)
+    experiment = experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun)
+    return with_data_found(experiment, Path(name)) if is_file else experiment
 
 
 def experiment_from(
@@ -61,7 +63,7 @@ def restored_experiment(table: Table, source: object) -> Experiment:
     check_version(table.get("version"), VERSION, source)
     experiment = checked(table, Experiment, source)
     task_named(experiment.task)
-    return experiment
+    return with_data_found(experiment, source) if isinstance(source, Path) else experiment
 
 
 def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:

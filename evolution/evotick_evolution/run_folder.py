@@ -7,11 +7,13 @@ from typing import Self
 import filelock
 import numpy as np
 import tomli_w
+from msgspec import structs
 
 from evotick_evolution.champion import FILE_NAME as CHAMPION_NAME
 from evotick_evolution.checkpoint import Checkpoint, load_checkpoint, packed
+from evotick_evolution.data_folders import data_folder, with_data_folder
+from evotick_evolution.experiment import Experiment
 from evotick_evolution.progress import Generation
-from evotick_evolution.resuming import resumed
 from evotick_evolution.settings import flattened
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import visible_entries, write_atomically, write_table
@@ -52,12 +54,13 @@ class RunFolder(LockedFolder):
         self.rival_file = self.path / "rival.json"
         self.report_file = self.path / "report.html"
 
+    def stored(self) -> Checkpoint | None:
+        return load_checkpoint(self.checkpoint_file) if self.checkpoint_file.exists() else None
+
     def resume(self, beginning: Checkpoint) -> Checkpoint:
         """Return the stored run if it had this beginning, or `beginning` if the folder is new."""
-        if not self.checkpoint_file.exists():
+        if (stored := self.stored()) is None:
             return beginning
-        stored = load_checkpoint(self.checkpoint_file)
-        beginning = replace(beginning, experiment=resumed(stored.experiment, beginning.experiment))
         if cause := _difference(stored, beginning):
             raise InputError(f"{self.path} holds another run ({cause}); choose a new folder")
         return replace(stored, experiment=beginning.experiment)
@@ -73,11 +76,23 @@ class RunFolder(LockedFolder):
         )
 
 
-def _difference(stored: Checkpoint, asked: Checkpoint) -> str | None:
-    was, now = flattened(stored.experiment.table()), flattened(asked.experiment.table())
-    for key in sorted((was.keys() | now.keys()) - {"generations"}):
+def settings_difference(stored: Experiment, asked: Experiment) -> str | None:
+    """Data is known by what it holds, so it may have moved. Before 0.3 there was only its path to go by."""
+    if stored.data_digest and asked.data_digest not in ("", stored.data_digest):
+        return f"it began with other data than {data_folder(asked)} now holds"
+    if asked.data_digest and (stored.data_digest or not Path(data_folder(stored)).exists()):
+        stored = with_data_folder(stored, data_folder(asked))
+    was, now = flattened(stored.table()), flattened(asked.table())
+    for key in sorted((was.keys() | now.keys()) - {"data_digest"}):
         if was.get(key) != now.get(key):
             return f"its {key} is {was.get(key)!r:.60}, not {now.get(key)!r:.60}"
+    return None
+
+
+def _difference(stored: Checkpoint, asked: Checkpoint) -> str | None:
+    extended = structs.replace(stored.experiment, generations=asked.experiment.generations)
+    if cause := settings_difference(extended, asked.experiment):
+        return cause
     if stored.origin != asked.origin:
         return f"it began from {stored.origin}, not {asked.origin}"
     if not np.allclose(stored.fitness_sample, asked.fitness_sample, equal_nan=True):

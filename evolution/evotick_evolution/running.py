@@ -13,6 +13,7 @@ from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion
 from evotick_evolution.checkpoint import Checkpoint
 from evotick_evolution.coevolution import advance_both, sides
+from evotick_evolution.data_folders import with_data_digest
 from evotick_evolution.evolution import Evolution, player_of
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.judging import Record, record_of
@@ -28,7 +29,7 @@ from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
 SAVE_EVERY_S = 1.0
-_RANDOM_ORIGIN, _WARM_ORIGIN = "random genomes", "warmed-up"
+_RANDOM_ORIGIN, _WARM_ORIGIN, _ON_CHIP = "random genomes", "warmed-up", " on a remote chip"
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,20 @@ class Outcome:
 
 
 def beginning(
-    experiment: Experiment, task: Task, earlier: Checkpoint | None = None, on_chip: bool = False
+    experiment: Experiment,
+    task: Task,
+    earlier: Checkpoint | None = None,
+    on_chip: bool = False,
+    resumed: Checkpoint | None = None,
 ) -> Checkpoint:
-    """A run before its first generation. Whatever is wrong with it is raised here."""
-    first = begun(task.prepare(experiment), earlier)
+    """A run before its first generation. Whatever is wrong with it is raised here.
+
+    One that is `resumed` needs no `earlier` run to be named again.
+    """
+    first = begun(with_data_digest(task.prepare(experiment)), earlier)
+    origin = resumed.origin.removesuffix(_ON_CHIP) if resumed and not earlier else first.origin
     sample = sample_scores(first.experiment, task) if experiment.own_fitness else []
-    return replace(first, origin=first.origin + " on a remote chip" * on_chip, fitness_sample=sample)
+    return replace(first, origin=origin + _ON_CHIP * on_chip, fitness_sample=sample)
 
 
 def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:

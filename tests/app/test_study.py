@@ -131,6 +131,9 @@ def test_it_resumes_and_refuses_an_edited_condition(first, tmp_path):
     )
     with pytest.raises(evotick.InputError, match="with other settings"):
         evotick.study(first[0] / "study.toml", out=tmp_path, settings={"robot.deadband": 1})
+    (tmp_path / "less.toml").write_text(STUDY.replace("generations = 8", ""))
+    with pytest.raises(evotick.InputError, match="it set generations"):
+        evotick.study(tmp_path / "less.toml", out=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,9 +10,9 @@ import msgspec
 
 from evotick_evolution.champion import FILE_NAME
 from evotick_evolution.checkpoint import MAX_FILE_BYTES
+from evotick_evolution.experiment import Experiment
 from evotick_evolution.loading import restored_experiment
-from evotick_evolution.resuming import resumed
-from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder
+from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder, settings_difference
 from evotick_evolution.studies.jobs import Finished, Slice
 from evotick_evolution.studies.plan import Condition, Test
 from evotick_runtime.errors import InputError
@@ -33,6 +32,7 @@ class _Index(msgspec.Struct):
     version: int
     conditions: dict[str, list[dict[str, object]]] = {}
     """Each condition's settings, by its name, to notice when they have been edited."""
+    given: dict[str, list[str]] = {}
 
 
 class _Result(msgspec.Struct):
@@ -47,22 +47,32 @@ class StudyFolder(LockedFolder):
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(path, "study.json")
+        self._index_file = self.path / "study.json"
 
-    def claim(self, conditions: Sequence[Condition]) -> list[Condition]:
-        """Return them as they go on."""
-        file, claimed = self.path / "study.json", []
-        index = _read(file, _Index) if file.exists() else _Index(VERSION, {})
+    def begun(self) -> dict[str, list[Experiment]]:
+        """The stages of each condition that is stored."""
+        tables = self._index().conditions
+        return {name: [restored_experiment(table, self._index_file) for table in tables[name]] for name in tables}
+
+    def claim(self, conditions: Sequence[Condition]) -> None:
+        index, begun = self._index(), self.begun()
         for condition in conditions:
-            tables = index.conditions.setdefault(condition.name, [stage.table() for stage in condition.stages])
-            stored = [restored_experiment(table, file) for table in tables]
-            if len(stored) != len(condition.stages) or stored != list(map(resumed, stored, condition.stages)):
+            name, stored = condition.name, begun.get(condition.name, condition.stages)
+            causes = [
+                len(stored) != len(condition.stages) and f"it has {len(stored)} stages",
+                *map(settings_difference, stored, condition.stages),
+                *(f"it set {key}" for key in index.given.get(name, ()) if key not in condition.given),
+            ]
+            if cause := next(filter(None, causes), None):
                 raise InputError(
-                    f"{self.path} holds a condition {condition.name!r} with other settings; "
+                    f"{self.path} holds a condition {name!r} with other settings ({cause}); "
                     "rename the condition, or choose a new folder"
                 )
-            claimed.append(replace(condition, stages=stored))
-        write_atomically(file, msgspec.json.encode(index))
-        return claimed
+            index.conditions[name], index.given[name] = [stage.table() for stage in condition.stages], condition.given
+        write_atomically(self._index_file, msgspec.json.encode(index))
+
+    def _index(self) -> _Index:
+        return _read(self._index_file, _Index) if self._index_file.exists() else _Index(VERSION)
 
     def folder_of(self, run: Run) -> Path:
         name = run.condition.name

@@ -2,14 +2,11 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from msgspec import structs
-
+from evotick_evolution.data_folders import data_files, data_folder, with_data_folder
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.voice.vocabulary import sound_files
-from evotick_sims.vision.sampled import FILES
 
 Luggage = Mapping[str, Mapping[str, bytes]]
 """For each folder, the files in it that are read."""
@@ -20,26 +17,15 @@ _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
 def luggage_for(experiments: Iterable[Experiment]) -> Luggage:
     luggage: dict[str, dict[str, bytes]] = {}
     for experiment in experiments:
-        for folder, file in _files(experiment):
+        folder = data_folder(experiment)
+        for file in data_files(experiment):
             luggage.setdefault(folder, {})[file.relative_to(folder).as_posix()] = file.read_bytes()
     return luggage
 
 
 def unpacked_here(experiment: Experiment, luggage: Luggage) -> Experiment:
-    if experiment.camera and experiment.camera.survey in luggage:
-        camera = structs.replace(experiment.camera, survey=_folder_of(luggage[experiment.camera.survey]))
-        return structs.replace(experiment, camera=camera)
-    if experiment.voice and experiment.voice.data in luggage:
-        voice = structs.replace(experiment.voice, data=_folder_of(luggage[experiment.voice.data]))
-        return structs.replace(experiment, voice=voice)
-    return experiment
-
-
-def _files(experiment: Experiment) -> Iterator[tuple[str, Path]]:
-    if experiment.camera and (folder := experiment.camera.survey):
-        yield from ((folder, Path(folder, name)) for name in FILES)
-    if experiment.voice and (folder := experiment.voice.data):
-        yield from ((folder, file) for word in experiment.voice.words for file in sound_files(Path(folder, word)))
+    folder = data_folder(experiment)
+    return with_data_folder(experiment, _folder_of(luggage[folder])) if folder in luggage else experiment
 
 
 def _folder_of(files: Mapping[str, bytes]) -> str:

@@ -1,5 +1,6 @@
 """Read a study's file, and find every mistake in it before anything runs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,11 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct, structs
 
+from evotick_evolution.data_folders import with_data_digest
 from evotick_evolution.experiment import Experiment, Seed
 from evotick_evolution.layers import Layer
 from evotick_evolution.loading import changed_for_test, experiment_from
 from evotick_evolution.own_fitness import task_of
-from evotick_evolution.settings import Overrides, Table, checked, expanded, read_toml
+from evotick_evolution.settings import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
 from evotick_runtime.errors import InputError
 
 MAX_RUNS = 100_000
@@ -59,6 +61,8 @@ class Condition:
     stages: list[Experiment]
     """Each starts from the last population of the one before."""
     tests: list[Test]
+    given: list[str]
+    """The keys that the study sets, to notice when one is taken out."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,10 @@ class Plan:
     conditions: list[Condition]
 
 
-def read_plan(path: Path, overrides: Overrides = (), seeds: int | None = None) -> Plan:
-    """`overrides` apply to every stage, and `seeds` replaces the file's."""
+def read_plan(
+    path: Path, overrides: Overrides = (), seeds: int | None = None, begun: Mapping[str, Sequence[Experiment]] = {}
+) -> Plan:
+    """`overrides` apply to every stage, and `seeds` replaces the file's. `begun` has the stages that are stored."""
     file = checked(read_toml(path) | ({} if seeds is None else {"seeds": seeds}), _File, path)
     numbers = list(range(1, file.seeds + 1)) if isinstance(file.seeds, int) else file.seeds
     _check_distinct(numbers, f"{path}: the seed")
@@ -79,21 +85,26 @@ def read_plan(path: Path, overrides: Overrides = (), seeds: int | None = None) -
     conditions = []
     for condition in file.condition:
         try:
-            conditions.append(_condition(file, condition, path.parent, overrides))
+            conditions.append(_condition(file, condition, path.parent, overrides, begun.get(condition.name, ())))
         except InputError as error:
             raise InputError(f"{path}, condition {condition.name!r}: {error}") from None
     return Plan(file.title or path.stem, numbers, conditions)
 
 
-def _condition(file: _File, condition: _Condition, folder: Path, overrides: Overrides) -> Condition:
+def _condition(
+    file: _File, condition: _Condition, folder: Path, overrides: Overrides, begun: Sequence[Experiment]
+) -> Condition:
     stages: list[Experiment] = []
-    stream, tests = np.random.default_rng(0), []
+    stream, tests, given = np.random.default_rng(0), [], set[str]()
     for number, stage in enumerate(condition.stages, 1):
         source = f"stage {number}"
         layers = [Layer(expanded(table, source), folder) for table in (file.settings, condition.settings, stage)]
         if any("seed" in layer.value for layer in layers):
             raise InputError("a study sets each run's seed; list them in `seeds` at the top")
-        stages.append(_prepared(experiment_from(layers, overrides, source)))
+        stored = begun[number - 1] if number <= len(begun) else None
+        stages.append(_prepared(experiment_from(layers, overrides, source, begun=stored)))
+        keys = [*(key for layer in layers for key in flattened(layer.value)), *dict(override_pairs(overrides))]
+        given |= {f"{key} in {source}" for key in keys}
         if number > 1:
             try:
                 stages[-1].genotype.adopt(stages[-2].genotype.random(stream), stages[-2].genotype, stream)
@@ -109,7 +120,7 @@ def _condition(file: _File, condition: _Condition, folder: Path, overrides: Over
         except (InputError, ValueError) as error:
             raise InputError(f"test {test.name!r}: {error}") from None
         tests.append(Test(test.name, experiment, test.trials, test.wire))
-    return Condition(condition.name, stages, tests)
+    return Condition(condition.name, stages, tests, sorted(given))
 
 
 def seeded(experiment: Experiment, seed: int) -> Experiment:
@@ -117,7 +128,7 @@ def seeded(experiment: Experiment, seed: int) -> Experiment:
 
 
 def _prepared(experiment: Experiment) -> Experiment:
-    return task_of(experiment).prepare(experiment)
+    return with_data_digest(task_of(experiment).prepare(experiment))
 
 
 def _check_distinct(values: list[int] | list[str], what: str) -> None:
