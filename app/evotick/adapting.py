@@ -1,6 +1,7 @@
 """`adapt`: a run with learning, scoring and changes to the world."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import InputError
 from evotick_runtime.loop import run_loop
 from evotick_runtime.observers import Observer
+from evotick_runtime.output import claim_file
 from evotick_runtime.schedule import check_schedule
 from evotick_runtime.stopping import StopRequest
 from evotick_runtime.summary import Summary
@@ -79,39 +81,40 @@ async def adapt_async(
     devices = Devices(robot, None, camera)
     devices.to_emulate([champion])
     warn_of_other_body(champion, robot)
-    learned = load_learned(Path(state), champion) if state else None
-    learner = Learner(champion, trial.key[0], learned)
-    world = None if robot else ScoredWorld(champion, task_of(experiment, fitness), trial)
-    body = Changing(
-        world.robot if world else devices.body([champion], trial.key[0]),
-        experiment,
-        world is not None,
-        learner.life,
-        world.change if world else lambda _change: None,
-    )
-    if schedule:
-        body.schedule(read_schedule(Path(schedule)), schedule)
-    scene = arena_scene(experiment) if world else devices.scene([champion])
-    scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
-    watchers = observers_for(
-        record=Path(record) if record else None, dashboard=dashboard, port=port, on_change=body.ask
-    )
-    summary = await run_loop(
-        body,
-        champion.with_inputs(learner),
-        rate_hz=rate_hz or experiment.rate_hz,
-        seconds=experiment.trial.duration_s if fast and seconds is None else seconds,
-        clock=VirtualClock() if fast else None,
-        observers=[
-            *([world] if world else []),
-            *watchers,
-            *([Keeper(Path(state), learner)] if state else []),
-            *observers,
-        ],
-        scene=scene | eye_scene(experiment, champion.eye_bits),
-        stop=stop,
-        inspect=world.inspect if world else None,
-    )
+    with claim_file(Path(state), may_exist=True) if state else nullcontext():
+        learned = load_learned(Path(state), champion) if state else None
+        learner = Learner(champion, trial.key[0], learned)
+        world = None if robot else ScoredWorld(champion, task_of(experiment, fitness), trial)
+        body = Changing(
+            world.robot if world else devices.body([champion], trial.key[0]),
+            experiment,
+            world is not None,
+            learner.life,
+            world.change if world else lambda _change: None,
+        )
+        if schedule:
+            body.schedule(read_schedule(Path(schedule)), schedule)
+        scene = arena_scene(experiment) if world else devices.scene([champion])
+        scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
+        watchers = observers_for(
+            record=Path(record) if record else None, dashboard=dashboard, port=port, on_change=body.ask
+        )
+        summary = await run_loop(
+            body,
+            champion.with_inputs(learner),
+            rate_hz=rate_hz or experiment.rate_hz,
+            seconds=experiment.trial.duration_s if fast and seconds is None else seconds,
+            clock=VirtualClock() if fast else None,
+            observers=[
+                *([world] if world else []),
+                *watchers,
+                *([Keeper(Path(state), learner)] if state else []),
+                *observers,
+            ],
+            scene=scene | eye_scene(experiment, champion.eye_bits),
+            stop=stop,
+            inspect=world.inspect if world else None,
+        )
     return Adapted(summary, world.fitness if world else None, world.periods if world else [])
 
 

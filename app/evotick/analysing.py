@@ -1,5 +1,6 @@
 """`analyse`: reduce a champion's circuit, draw it, and write its netlists."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,7 @@ from msgspec import Meta
 from evotick.benches import open_bench
 from evotick.pages import Rows, write_page
 from evotick.results import Result
+from evotick_evolution.benches import Bench
 from evotick_evolution.champion import Champion, load_champion
 from evotick_evolution.circuits.reduction import Reduction, census, live_circuit
 from evotick_evolution.circuits.responses import ramps, responses_v
@@ -20,11 +22,12 @@ from evotick_evolution.own_fitness import task_of
 from evotick_evolution.progress import Purpose, fresh_trials
 from evotick_evolution.scoring import score
 from evotick_evolution.settings import Overrides, checked
+from evotick_evolution.tasks.base import Task
 from evotick_evolution.trajectory import FitnessFunction
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import sense_to_volts
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import new_folder, unused_path, write_atomically
+from evotick_runtime.output import claim_file, claim_folder, new_numbered_folder, write_atomically
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.resistors import resistors_of
 from evotick_sims.chip.spice import netlist
@@ -67,22 +70,31 @@ def analyse(
     keep = checked(keep, Annotated[float, Meta(gt=0, le=1)], "keep")  # type: ignore[arg-type]
     if spice is not None and Path(spice).suffix.lower() not in (".cir", ".sp", ".spice", ".net"):
         raise InputError(f"a netlist's name must end in .cir, unlike {spice}")
-    task, stimuli = task_of(experiment, fitness), ramps(len(kind.inputs))
-    with open_bench(chip, workers) as bench:
-        folder = new_folder(Path(out or unused_path((beside if beside.is_dir() else beside.parent) / "analysis")))
-        genomes = {"evolved": champion.genome} | Reduction(champion, task, bench, keep).stages()
-        trials = fresh_trials(0, Purpose.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
-        ends = np.array([champion.genome, genomes["clamped"]])
-        scores, outputs_v = (
-            score(experiment, task, bench, ends, trials),
-            responses_v(experiment, bench, stimuli, ends),
-        )
+    task = task_of(experiment, fitness)
+    with open_bench(chip, workers) as bench, ExitStack() as claims:
+        folder = claims.enter_context(claim_folder(Path(out))) if out else None  # The netlist may be meant for it.
+        whole = claims.enter_context(claim_file(Path(spice))) if spice else None
+        if folder is None:
+            folder = new_numbered_folder((beside if beside.is_dir() else beside.parent) / "analysis")
+        return _analyse(champion, task, bench, keep, folder, whole)
+
+
+def _analyse(champion: Champion, task: Task, bench: Bench, keep: float, folder: Path, spice: Path | None) -> Analysed:
+    experiment, kind = champion.experiment, champion.experiment.controller
+    assert isinstance(kind, Fpta)
+    genomes, stimuli = (
+        {"evolved": champion.genome} | Reduction(champion, task, bench, keep).stages(),
+        ramps(len(kind.inputs)),
+    )
+    trials = fresh_trials(0, Purpose.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
+    ends = np.array([champion.genome, genomes["clamped"]])
+    scores, outputs_v = score(experiment, task, bench, ends, trials), responses_v(experiment, bench, stimuli, ends)
     before, after = (record_of(scores.of(index), experiment.trial).fitness for index in range(2))
     circuits = {name: live_circuit(kind, experiment.genotype.brains(each)) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")
     wiring, ramp_v = kind.wiring(), sense_to_volts(stimuli.reshape(-1, len(kind.inputs)))
     netlists = [(folder / "evolved.cir", "evolved"), (folder / "reduced.cir", "clamped")]
-    for path, name in [*netlists, *([(Path(spice), "evolved")] if spice else [])]:
+    for path, name in [*netlists, *([(spice, "evolved")] if spice else [])]:
         text = netlist(
             circuits[name], wiring.input_pins, ramp_v, wiring.output_pins, experiment.chip, name != "evolved"
         )

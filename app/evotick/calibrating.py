@@ -13,14 +13,14 @@ from evotick.live import run
 from evotick.results import Result
 from evotick.rigging import Devices
 from evotick_drivers.robots.registry import find_model
-from evotick_evolution.calibration.fitting import fit_robot
+from evotick_evolution.calibration.fitting import Fit, fit_robot
 from evotick_evolution.calibration.routine import Routine, good_gap_cm
 from evotick_evolution.experiment import Experiment
 from evotick_evolution.loading import changed, load_experiment
 from evotick_evolution.settings import Overrides, checked, override_pairs
 from evotick_evolution.staging import stage_of
 from evotick_runtime.errors import DeviceError, InputError
-from evotick_runtime.files import create_new
+from evotick_runtime.output import claim_file, write_atomically
 from evotick_runtime.recording.reader import Recording
 from evotick_runtime.seam import Body, Clock
 from evotick_sims.robot import Robot
@@ -59,37 +59,30 @@ def calibrate(
     which the fit is not told.
     """
     out, emulated = Path(out), dict(override_pairs(emulated))
-    if out.exists() or not out.parent.is_dir():
-        raise InputError(f"{out} exists, or its folder does not; choose another name")
     if ((robot or camera or emulated) and not drive) or (robot and emulated):
         raise InputError("devices are for driving only, and settings for driving an emulated robot only")
     scene = Devices(robot).scene([]) if robot else {} if drive else Recording(recording).info.scene
     experiment = load_experiment(task, with_model(_model_of(scene, model, recording), ()))
     nominal = stage_of(experiment).robot
-    if drive:
-        routine = Routine(nominal, 1 / RATE_HZ, _drive_scale(scene, nominal, recording))
-        summary = run(
-            routine,
-            robot=robot,
-            camera=camera,
-            rate_hz=RATE_HZ,
-            seconds=routine.seconds,
-            record=recording,
-            settings={} if robot else _facing_a_wall(experiment) | emulated,
-            clock=clock,
-        )
-        if summary.ending != "finished" or summary.fault:
-            raise DeviceError(f"the drive was cut short: {summary.fault or summary.ending}")
-    recorded = Recording(recording)
-    fit = fit_robot(
-        nominal, recorded, recorded.info.rate_hz, _drive_scale(recorded.info.scene, nominal, recording), recording
-    )
+    with claim_file(out):
+        if drive:
+            routine = Routine(nominal, 1 / RATE_HZ, _drive_scale(scene, nominal, recording))
+            settings = {} if robot else _facing_a_wall(experiment) | emulated
+            options: dict[str, Any] = {"robot": robot, "camera": camera, "settings": settings, "clock": clock}
+            summary = run(routine, rate_hz=RATE_HZ, seconds=routine.seconds, record=recording, **options)
+            if summary.ending != "finished" or summary.fault:
+                raise DeviceError(f"the drive was cut short: {summary.fault or summary.ending}")
+        recorded = Recording(recording)
+        scale = _drive_scale(recorded.info.scene, nominal, recording)
+        fit = fit_robot(nominal, recorded, recorded.info.rate_hz, scale, recording)
+        write_atomically(out, _fitted_toml(experiment, fit).encode())
+    return Calibrated(fit.settings, fit.unknown, out)
+
+
+def _fitted_toml(experiment: Experiment, fit: Fit) -> str:
     usable = {key: value for key, value in fit.settings.items() if experiment.camera or not key.startswith("camera")}
     notes = "".join(f"# {key} is not determined: {reason}.\n" for key, reason in fit.unknown.items())
-    text = notes + tomli_w.dumps(changed(experiment, usable).table())
-    with create_new(out) as file:
-        file.write(text.encode())
-    return Calibrated(fit.settings, fit.unknown, out)
+    return notes + tomli_w.dumps(changed(experiment, usable).table())
 
 
 def _model_of(scene: Mapping[str, Any], named: str | None, source: object) -> str | None:

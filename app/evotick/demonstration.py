@@ -6,7 +6,7 @@ from typing import Any
 
 from evotick.evolving import Evolved, evolve
 from evotick.live import run
-from evotick_runtime.files import unused_path
+from evotick_runtime.output import new_numbered_folder
 from evotick_runtime.summary import Summary
 
 _LIVE_S = 3.0
@@ -23,5 +23,5 @@ class Demonstrated:
 
 def demo(*, out: str | Path | None = None, seed: int | None = None) -> Demonstrated:
     """Evolve an avoider from random genomes, then run it for a few seconds on the emulators."""
-    evolved = evolve("avoid", out=out or unused_path(Path("runs", "demo")), seed=seed)
+    evolved = evolve("avoid", out=out or new_numbered_folder(Path("runs", "demo")), seed=seed)
     return Demonstrated(evolved, run(evolved.champion, seconds=_LIVE_S))

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -22,10 +23,11 @@ from evotick_evolution.progress import Purpose, fresh_trials
 from evotick_evolution.scores import Scores
 from evotick_evolution.scoring import score, scores_of
 from evotick_evolution.settings import Overrides, checked
+from evotick_evolution.tasks.base import Task
 from evotick_evolution.traces import Trace, trace_of, traces_of
 from evotick_evolution.trajectory import FitnessFunction
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import atomic_file
+from evotick_runtime.output import atomic_file, claim_file
 from evotick_sims.trials import Trial
 
 MAX_TRIALS = 1_000_000
@@ -73,20 +75,10 @@ def evaluate(
     task = task_of(experiment, fitness)
     if trace is not None and Path(trace).suffix.lower() != ".csv":
         raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {trace}")
-    if wire is None:
-        with open_bench(chip, workers) as bench:
-            _write_trace(trace, _traces(champion, bench, chosen))
-            scores = score(experiment, task, bench, champion.genome[None], chosen)
-    elif wire in WIRES:
-        from evotick.wire import play_over_wire
-
-        task.check(experiment)
-        runs = play_over_wire(champion, chosen, wire, chip)
-        _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
-        columns = zip(*(scores_of(task, run) for run in runs), strict=True)
-        scores = Scores._make(np.concatenate(column)[None] for column in columns)
-    else:
+    if wire not in (None, *WIRES):
         raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
+    with nullcontext() if trace is None else claim_file(Path(trace)):
+        scores = _play(champion, task, chosen, trace, chip, wire, workers)
     record = record_of(scores, experiment.trial)
     bar, was = experiment.success, evolved.experiment
     is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
@@ -99,6 +91,28 @@ def evaluate(
         int(scores.steps.sum()),
         int(scores.unsettled_steps.sum()),
     )
+
+
+def _play(
+    champion: Champion,
+    task: Task,
+    trials: Sequence[Trial],
+    trace: str | Path | None,
+    chip: str | None,
+    wire: str | None,
+    workers: int | None,
+) -> Scores:
+    if wire is None:
+        with open_bench(chip, workers) as bench:
+            _write_trace(trace, _traces(champion, bench, trials))
+            return score(champion.experiment, task, bench, champion.genome[None], trials)
+    from evotick.wire import play_over_wire
+
+    task.check(champion.experiment)
+    runs = play_over_wire(champion, trials, wire, chip)
+    _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
+    columns = zip(*(scores_of(task, run) for run in runs), strict=True)
+    return Scores._make(np.concatenate(column)[None] for column in columns)
 
 
 def _traces(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> Iterator[Trace]:

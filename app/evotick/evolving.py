@@ -92,7 +92,8 @@ def evolve(
         outcome.champion.save(folder.champion_file)
         if experiment.rival:
             rival_champion(outcome.checkpoint).save(folder.rival_file)
-        write_report(folder.report_file, outcome, goal, bench)
+        with folder.dispensable():
+            write_report(folder.report_file, outcome, goal, bench)
     record, champion = outcome.record, outcome.champion
     return Evolved(
         outcome.success,

@@ -6,7 +6,7 @@ from pathlib import Path
 from evotick.results import Result
 from evotick_evolution.champion import Champion, load_champion
 from evotick_evolution.exporting.sources import source_of
-from evotick_runtime.files import create_new
+from evotick_runtime.output import claim_file, write_atomically
 from evotick_runtime.schedule import check_schedule
 
 
@@ -23,6 +23,6 @@ def export(champion: str | Path | Champion, file: str | Path, *, rate_hz: float 
     champion, file = load_champion(champion), Path(file)
     rate_hz = rate_hz or champion.experiment.rate_hz
     source = source_of(champion, file.suffix.lower(), rate_hz)
-    with create_new(file) as output:
-        output.write(source.encode())
+    with claim_file(file):
+        write_atomically(file, source.encode())
     return Exported(file, rate_hz, champion.needs)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from evotick_runtime.files import write_atomically
+from evotick_runtime.output import write_atomically
 
 Rows = Sequence[Mapping[str, object]]
 

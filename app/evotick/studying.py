@@ -17,7 +17,8 @@ from evotick_evolution.studies.jobs import Finished
 from evotick_evolution.studies.plan import Plan, Test, read_plan
 from evotick_evolution.studies.pools import cluster_pool, local_pool
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import read_text, write_atomically, write_table
+from evotick_runtime.files import read_text
+from evotick_runtime.output import write_atomically, write_table
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from evotick_evolution.surveys.ring import find_mirror
 from evotick_evolution.surveys.shots import Shot, shots_in
 from evotick_evolution.surveys.sussex import described_mirror
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import atomic_file, new_folder, visible_entries, write_atomically
+from evotick_runtime.files import visible_entries
+from evotick_runtime.output import atomic_file, claim_folder, write_atomically
 from evotick_runtime.perception.mirror import Mirror
 from evotick_sims.vision.sampled import save_room
 
@@ -68,12 +69,14 @@ def survey(
         raise InputError("give the room's size when the source is a camera, and only then")
     frames = out / "frames"
     is_unfinished = is_live and frames.is_dir() and visible_entries(out) == [frames]
-    if not is_unfinished:
-        new_folder(out)
-    if size_cm:
-        frames.mkdir(exist_ok=True)
-        film(str(source), frames, size_cm, step_cm, _SETTLE_S, ask)
-    shots = shots_in(frames if is_live else Path(source))
+    with claim_folder(out, frames.name if is_unfinished else None):
+        if size_cm:
+            frames.mkdir(exist_ok=True)
+            film(str(source), frames, size_cm, step_cm, _SETTLE_S, ask)
+        return _build(shots_in(frames if is_live else Path(source)), given, out)
+
+
+def _build(shots: Sequence[Shot], given: dict[str, Any], out: Path) -> Surveyed:
     samples = shots[:: -(-len(shots) // _SAMPLES)]
     found = _mirror_for(samples, given)
     room, description = build_room(shots, found), msgspec.to_builtins(found)

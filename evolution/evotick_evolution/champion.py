@@ -16,8 +16,9 @@ from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController, BatchOfOne
 from evotick_runtime.controllers.masking import Masked
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import check_version, read_text, write_atomically
+from evotick_runtime.files import check_version, read_text
 from evotick_runtime.inputs import channels_behind
+from evotick_runtime.output import claim_file, write_atomically
 from evotick_runtime.seam import Controller
 from evotick_sims.trials import Trial
 
@@ -90,7 +91,9 @@ class Champion:
         return msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
 
     def save(self, path: str | Path) -> None:
-        write_atomically(Path(path), self.encoded())
+        """Write it as JSON, in place of any earlier file of that name."""
+        with claim_file(Path(path), may_exist=True) as file:
+            write_atomically(file, self.encoded())
 
 
 def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> Champion:

@@ -1,10 +1,11 @@
 """The folder that holds one run, and never another."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import filelock
 import numpy as np
 import tomli_w
 from msgspec import structs
@@ -16,7 +17,8 @@ from evotick_evolution.experiment import Experiment
 from evotick_evolution.progress import Generation
 from evotick_evolution.settings import flattened
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import visible_entries, write_atomically, write_table
+from evotick_runtime.logs import log
+from evotick_runtime.output import WriteError, claim_folder, write_atomically, write_table
 
 CHECKPOINT_NAME = "checkpoint.msgpack"
 
@@ -25,23 +27,15 @@ class LockedFolder:
     """Empty, or holding the file that marks it as ours; and written by one process at a time."""
 
     def __init__(self, path: str | Path, marker: str) -> None:
-        self.path, self._marker = Path(path).expanduser(), marker
-        self._lock = filelock.FileLock(self.path / ".lock", blocking=False)
+        self.path = Path(path).expanduser()
+        self._claim = claim_folder(self.path, marker)
 
     def __enter__(self) -> Self:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            if visible_entries(self.path) and not (self.path / self._marker).exists():
-                raise InputError(f"{self.path} is not empty and holds nothing to resume; choose a new folder")
-            self._lock.acquire()
-        except filelock.Timeout:
-            raise InputError(f"another evolution is writing to {self.path}; wait, or choose a new folder") from None
-        except OSError as error:
-            raise InputError(f"cannot use {self.path} as a folder for results: {error.strerror}") from None
+        self._claim.__enter__()
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._lock.release()
+        self._claim.__exit__(None, None, None)
 
 
 class RunFolder(LockedFolder):
@@ -53,6 +47,7 @@ class RunFolder(LockedFolder):
         self.champion_file = self.path / CHAMPION_NAME
         self.rival_file = self.path / "rival.json"
         self.report_file = self.path / "report.html"
+        self._warnings: set[str] = set()
 
     def stored(self) -> Checkpoint | None:
         return load_checkpoint(self.checkpoint_file) if self.checkpoint_file.exists() else None
@@ -66,14 +61,22 @@ class RunFolder(LockedFolder):
         return replace(stored, experiment=beginning.experiment)
 
     def save(self, checkpoint: Checkpoint) -> None:
-        # The checkpoint goes first: the other files can be made again from it.
         write_atomically(self.checkpoint_file, packed(checkpoint))
-        write_atomically(self.experiment_file, tomli_w.dumps(checkpoint.experiment.table()).encode())
-        write_table(
-            self.generations_file,
-            [generation.row() for generation in checkpoint.history],
-            Generation._fields[:-1],
-        )
+        with self.dispensable():
+            write_atomically(self.experiment_file, tomli_w.dumps(checkpoint.experiment.table()).encode())
+        with self.dispensable():
+            rows = [generation.row() for generation in checkpoint.history]
+            write_table(self.generations_file, rows, Generation._fields[:-1])
+
+    @contextmanager
+    def dispensable(self) -> Iterator[None]:
+        """For a file that the checkpoint can give again. On Windows, a program that shows one keeps us from it."""
+        try:
+            yield
+        except WriteError as error:
+            if str(error) not in self._warnings:
+                self._warnings.add(str(error))
+                log.warning(f"{error}; the run goes on, and repeating the command writes it")
 
 
 def settings_difference(stored: Experiment, asked: Experiment) -> str | None:

@@ -138,7 +138,7 @@ def test_a_folder_never_takes_another_run(tmp_path):
         evolve(tmp_path / "run", seed=2)
     with pytest.raises(evotick.InputError, match="not empty"):
         evolve(tmp_path)
-    with RunFolder(tmp_path / "run"), pytest.raises(evotick.InputError, match="another evolution"):
+    with RunFolder(tmp_path / "run"), pytest.raises(evotick.InputError, match="another evotick is writing"):
         evolve(tmp_path / "run")
     assert files(tmp_path / "run") == before
     (tmp_path / "run/checkpoint.msgpack").write_bytes(before[0][:-9] + b"123456789")

@@ -47,8 +47,8 @@ def test_filters_read_the_same_over_jpeg_as_in_the_simulator(tmp_path):
     champion.genome[-120:].reshape(5, 24)[:, -5:] = 0  # No thresholds, which would magnify small differences.
     means = []
     for wire in (None, "tcp"):
-        evotick.evaluate(champion, trials=2, wire=wire, trace=tmp_path / "trace.csv", workers=1)
-        table = np.genfromtxt(tmp_path / "trace.csv", delimiter=",", names=True)
+        evotick.evaluate(champion, trials=2, wire=wire, trace=tmp_path / f"{wire}.csv", workers=1)
+        table = np.genfromtxt(tmp_path / f"{wire}.csv", delimiter=",", names=True)
         means.append([table[f"vision_{n}"].reshape(2, -1).mean(axis=1) for n in range(5)])
     assert np.ptp(means[0]) > 0.1
     assert np.array(means[1]) == pytest.approx(np.array(means[0]), abs=0.04)

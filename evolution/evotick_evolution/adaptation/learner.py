@@ -1,6 +1,7 @@
 """A champion whose learning can be frozen, reset, saved and continued."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -38,10 +39,12 @@ class Learner(BatchOfOne):
         super().__init__(self._born, kind.inputs, kind.outputs)
         self._champion, self._seed, self._learned = champion, seed, learned
         self.life = learned.life if learned else 0
+        self.before_reset: Callable[[], None] = lambda: None
         self._batch = self._born()
 
     def act(self, observation: Observation) -> Command:
         if (life := round(observation[LIFE])) != self.life:
+            self.before_reset()
             self.life, self._learned = life, None
             self._batch = self._born()
         if isinstance(self._batch, HebbianNets):

@@ -16,7 +16,8 @@ from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder, settings
 from evotick_evolution.studies.jobs import Finished, Slice
 from evotick_evolution.studies.plan import Condition, Test
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import check_version, read_limited, write_atomically
+from evotick_runtime.files import check_version, read_limited
+from evotick_runtime.output import make_folder, write_atomically
 
 VERSION = 1
 
@@ -91,7 +92,7 @@ class StudyFolder(LockedFolder):
 
     def save(self, run: Run, made: Slice) -> None:
         folder = self.folder_of(run)
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         write_atomically(folder / CHECKPOINT_NAME, made.checkpoint)
         if made.champion and made.finished:
             write_atomically(folder / FILE_NAME, made.champion)

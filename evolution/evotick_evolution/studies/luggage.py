@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evotick_evolution.data_folders import data_files, data_folder, with_data_folder
 from evotick_evolution.experiment import Experiment
+from evotick_runtime.output import make_folder, write_atomically
 
 Luggage = Mapping[str, Mapping[str, bytes]]
 """For each folder, the files in it that are read."""
@@ -33,7 +34,7 @@ def _folder_of(files: Mapping[str, bytes]) -> str:
     if digest not in _unpacked:
         folder = tempfile.TemporaryDirectory(prefix="evotick-")
         for name, content in files.items():
-            Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder.name, name).write_bytes(content)
+            make_folder(Path(folder.name, name).parent)
+            write_atomically(Path(folder.name, name), content)
         _unpacked[digest] = folder
     return _unpacked[digest].name

@@ -11,7 +11,7 @@ from evotick_evolution.surveys.shots import MAX_SHOTS, name_for
 from evotick_runtime.blocking import run_blocking
 from evotick_runtime.clocks import RealClock
 from evotick_runtime.errors import DeviceError, InputError
-from evotick_runtime.files import write_atomically
+from evotick_runtime.output import write_atomically
 
 _FRAME_WAIT_S = 5.0
 

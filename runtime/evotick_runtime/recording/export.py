@@ -1,15 +1,14 @@
 """A recording as a CSV table."""
 
+import codecs
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from io import TextIOWrapper
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from evotick_runtime.errors import EvotickError
-from evotick_runtime.files import as_text, create_new
 from evotick_runtime.observers import Tick
+from evotick_runtime.output import as_text, atomic_file, claim_file
 from evotick_runtime.recording.reader import Recording
 
 _TIMING = ("index", "t_s", "dt_s", "lateness_s", "latency_s", "skipped", "acted", "stale", "fault")
@@ -41,23 +40,10 @@ class _Columns(NamedTuple):
 def csv_table(recording: Recording, path: Path, extra_inner: Sequence[str] = ()) -> Iterator[Callable[[Tick], object]]:
     """Create a table with this recording's columns, and yield a function that adds a tick's row."""
     columns = _find_columns(recording, extra_inner)
-    file = TextIOWrapper(create_new(path), encoding="utf-8", newline="")
-    table = csv.writer(file)
-
-    def add(row: Sequence[object]) -> None:
-        with _reporting_failure(path):
-            table.writerow(row)
-
-    try:
-        add(columns.header())
-        yield lambda tick: add(columns.row(tick))
-        with _reporting_failure(path):
-            file.close()
-    except BaseException:
-        with suppress(OSError):
-            file.close()
-        path.unlink()  # Half a table would pass for a short run.
-        raise
+    with claim_file(path), atomic_file(path) as file:
+        table = csv.writer(codecs.getwriter("utf-8")(file))
+        table.writerow(columns.header())
+        yield lambda tick: table.writerow(columns.row(tick))
 
 
 def _find_columns(recording: Recording, extra_inner: Sequence[str]) -> _Columns:
@@ -69,11 +55,3 @@ def _find_columns(recording: Recording, extra_inner: Sequence[str]) -> _Columns:
         inner |= tick.inner
     commands = [channel.name for channel in recording.info.commands]
     return _Columns(list(senses), commands, list(inner | dict.fromkeys(extra_inner)))
-
-
-@contextmanager
-def _reporting_failure(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EvotickError(f"cannot write {path}: {error.strerror}. Free some space") from None

@@ -14,9 +14,9 @@ from typing import IO, cast
 from mcap.writer import Writer
 
 from evotick_runtime.errors import EvotickError, InputError
-from evotick_runtime.files import create_new
 from evotick_runtime.logs import log
 from evotick_runtime.observers import RunInfo, Tick
+from evotick_runtime.output import create_journal
 from evotick_runtime.recording import layout
 from evotick_runtime.recording.spool import Spool
 from evotick_runtime.telemetry.schema import MAX_MESSAGE_BYTES, Dropped, End, Start, TickMessage, short_text
@@ -46,7 +46,7 @@ class Recorder:
             request_stop()
 
         self._topics = _Topics(Start.of(info))
-        self._spool = Spool(create_new(self.path), fail)
+        self._spool = Spool(create_journal(self.path), fail)
         self._topics.begin(self._spool)
 
     def observe(self, tick: Tick) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Meta
 
 from evotick_runtime.errors import InputError
-from evotick_runtime.files import check_version, read_text, write_atomically
+from evotick_runtime.files import check_version, read_text
+from evotick_runtime.output import write_atomically
 from evotick_sims.arena import Arena, Length, Point
 from evotick_sims.vision.room import VIEW_SHAPE, Room
 

@@ -117,7 +117,7 @@ async def test_a_stalled_disk_blocks_no_tick_and_what_overflows_is_counted(path,
             assert disk_is_back.wait(60)
             return super().write(data)
 
-    monkeypatch.setattr(writer, "create_new", lambda path: StalledFile(path, "x"))
+    monkeypatch.setattr(writer, "create_journal", lambda path: StalledFile(path, "x"))
     monkeypatch.setattr(writer, "MAX_BACKLOG_BYTES", 20_000)
     recorder = Recorder(path)
     await recorder.start(INFO, lambda: None)
