@@ -1,9 +1,14 @@
 """Share jobs between this process and spawned ones, which join in once they have warmed up."""
 
+import multiprocessing
+import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from evotick_runtime.errors import InputError
@@ -13,7 +18,6 @@ Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
 _IDLE_EXIT_S = 10
-"""Also how long a worker outlives a parent that was killed."""
 
 
 def worker_count(asked: int | None) -> int:
@@ -22,6 +26,27 @@ def worker_count(asked: int | None) -> int:
     import loky  # Late, because a live run needs no workers and must start quickly.
 
     return asked or int(loky.cpu_count())
+
+
+def worker_options() -> dict[str, Any]:
+    """For a loky executor whose workers leave Ctrl-C to this process, and end when it does."""
+    return {"timeout": _IDLE_EXIT_S, "initializer": _follow_parent, "initargs": (_lifeline()[0],)}
+
+
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nothing is written to. Only this process has the writing end, so it closes when this one dies."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _follow_parent(lifeline: Any) -> None:
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 class Workers:
@@ -66,9 +91,7 @@ class Workers:
         import loky
 
         while len(self._processes) < wanted:
-            process = loky.ProcessPoolExecutor(
-                1, timeout=_IDLE_EXIT_S, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-            )
+            process = loky.ProcessPoolExecutor(1, **worker_options())
             self._processes[process] = process.submit(function, *job)
 
     def close(self) -> None:

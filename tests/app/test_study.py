@@ -2,6 +2,7 @@ import csv
 import shutil
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ import evotick
 from evotick_evolution.studies import jobs
 from evotick_evolution.studies.luggage import luggage_for, unpacked_here
 from evotick_evolution.studies.plan import read_plan
+from evotick_evolution.studies.pools import cluster_pool
 from evotick_evolution.voice.synthesis import WORDS, synthesised
+from rigs import eventually, is_alive, python_process
 
 STUDY = """
 title = "<b>small</b>"
@@ -98,6 +101,26 @@ def test_two_cores_give_the_same_though_a_worker_is_killed(first, tmp_path):
     evotick.study(first[0] / "study.toml", out=tmp_path, workers=2, progress=False)
     assert not killer.is_alive()
     assert results(tmp_path) == results(first[0] / "one")
+
+
+@pytest.mark.parametrize("command", ["study study.toml", "evolve avoid --set success.stop=false --generations 99999"])
+async def test_no_worker_outlives_a_killed_parent(tmp_path, command):
+    settings = "task = 'avoid', generations = 99999, success.stop = false"
+    (tmp_path / "study.toml").write_text(f"[[condition]]\nname = 'a'\nsettings = {{ {settings} }}")
+    async with python_process("-m", "evotick", *command.split(), "--out=out", "--workers=2", cwd=tmp_path) as parent:
+        children = partial(psutil.Process(parent.pid).children, recursive=True)
+        await eventually(lambda: any(child.cpu_times().user > 2 for child in children()), 120)
+        orphans = children()
+        parent.kill()
+        await eventually(lambda: not any(map(is_alive, orphans)), within_s=5)
+
+
+def test_a_cluster_with_no_workers_says_so(caplog):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster, cluster_pool(cluster.scheduler_address) as pool:
+        pool.room(), pool.room()
+    assert caplog.text.count("the scheduler has no workers") == 1
 
 
 def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(first, tmp_path):

@@ -1,6 +1,5 @@
 """Where a study's jobs run: here, on this machine's cores, or on a Dask cluster."""
 
-import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -9,11 +8,11 @@ from typing import Any, NamedTuple
 import loky
 
 from evotick_evolution.studies.jobs import Job, Slice, work_on
-from evotick_evolution.workers import worker_count
+from evotick_evolution.workers import worker_count, worker_options
 from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.logs import log
 
 _CONNECT_S = 10
-_IDLE_EXIT_S = 10
 
 
 class Pool(NamedTuple):
@@ -28,14 +27,7 @@ def local_pool(workers: int | None) -> Iterator[Pool]:
 
     def submit(job: Job) -> "Future[Slice]":
         # This gives a new executor if a killed worker has broken the last.
-        executors[:] = [
-            loky.get_reusable_executor(
-                count,
-                timeout=_IDLE_EXIT_S,
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
-            )
-        ]
+        executors[:] = [loky.get_reusable_executor(count, **worker_options())]
         future: Future[Slice] = executors[0].submit(work_on, job)
         return future
 
@@ -48,16 +40,29 @@ def local_pool(workers: int | None) -> Iterator[Pool]:
 
 @contextmanager
 def cluster_pool(address: str) -> Iterator[Pool]:
+    if "@" in address:
+        raise InputError("a scheduler's address takes no login; write it like tcp://host:8786")
     try:
         from distributed import Client
     except ImportError:
         raise InputError("a cluster needs Dask; install evotick with its extra, `evotick[cluster]`") from None
+    log.warning("connecting to the scheduler", address=address, patience_s=_CONNECT_S)
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except ValueError as error:
-        raise InputError(f"{address!r} is not a scheduler's address, like tcp://host:8786: {error}") from None
+    except ValueError:
+        raise InputError(f"{address!r} is not a scheduler's address, like tcp://host:8786") from None
     except OSError as error:
         raise DeviceError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         executor = client.get_executor(pure=False)
-        yield Pool(lambda job: executor.submit(work_on, job), lambda: 2 * max(sum(client.nthreads().values()), 2))
+        had_workers = True
+
+        def room() -> int:
+            nonlocal had_workers
+            threads = sum(client.nthreads().values())
+            if had_workers and not threads:
+                log.warning("the scheduler has no workers, so the study waits for one to join")
+            had_workers = bool(threads)
+            return int(2 * max(threads, 2))
+
+        yield Pool(lambda job: executor.submit(work_on, job), room)
