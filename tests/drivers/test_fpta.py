@@ -100,6 +100,26 @@ async def test_sixteen_pins_each_way_take_one_round_trip_in_fours_and_sixes():
     assert (len(lines), model.calls) == (1, [("set", 4)] * 4 + [("get", 6), ("get", 6), ("get", 4)])
 
 
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (
+            b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"no batches"}}',
+            "refused a request: no batches",
+        ),
+        (b'[{"jsonrpc":"2.0","id":1,"result":"ok"}]', '"result":"ok".*no reply that we know'),
+        (b"HTTP/1.1 400 Bad Request", "HTTP/1.1 400"),
+    ],
+)
+async def test_an_answer_that_fits_no_call_is_reported_as_it_is(reply, cause):
+    async def script(_line):
+        return reply + b"\n"
+
+    async with line_server(script) as url, FptaClient(url, timeout_s=0.5) as chip:
+        with pytest.raises(DeviceError, match=cause):
+            await chip.program(CONFIG)
+
+
 async def test_a_late_reply_never_answers_the_next_call():
     injector = FaultInjector(Faults(latency_s=0.15))
     async with serve_chip(WireChip(), injector) as url, FptaClient(url, timeout_s=0.1) as chip:

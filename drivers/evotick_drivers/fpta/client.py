@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from typing import Self
 
 from evotick_drivers.address import parse_address
@@ -44,18 +45,29 @@ class FptaClient:
         """Load 768 bytes, which also resets the chip."""
         async with self._lock:
             self._program, self._programmed_on, self._held_volts = protocol.program_call(config), None, {}
-            async with self._link.call():
+            async with self._call():
                 await self._round_trip([self._program])
 
     async def exchange(self, volts_by_pin: Mapping[int, float], read_pins: Sequence[int]) -> list[float]:
         """Drive some pins, then read others, in one round trip."""
         calls = protocol.pin_calls(volts_by_pin, read_pins)
-        async with self._lock, self._link.call():
+        async with self._lock, self._call():
             self._held_volts.update(volts_by_pin)
             if self._program is not None and self._programmed_on != self._link.connections:
                 log.info("programming the chip again, in case it has restarted")
                 calls = [self._program, *protocol.pin_calls(self._held_volts, read_pins)]
             return await self._round_trip(calls) if calls else []
+
+    @asynccontextmanager
+    async def _call(self) -> AsyncIterator[None]:
+        self._unreadable = b""
+        try:
+            async with self._link.call():
+                yield
+        except DeviceError as error:
+            if not self._unreadable:
+                raise
+            raise DeviceError(f"{error}; it sent {self._unreadable[:80]!r}, which is no reply that we know") from None
 
     async def _round_trip(self, calls: Sequence[Call]) -> list[float]:
         numbered = {next(self._ids): call for call in calls}
@@ -63,7 +75,12 @@ class FptaClient:
         replies: dict[object, Reply] = {}
         while not replies.keys() >= numbered.keys():
             # Late replies carry earlier ids, and are passed over.
-            for reply in protocol.decode_replies(await self._link.receive()):
+            line = await self._link.receive()
+            if not (decoded := protocol.decode_replies(line)):
+                self._unreadable = line  # It may be only a greeting, or noise.
+            for reply in decoded:
+                if reply.id is None and isinstance(reply.error, Failure):  # It could not tell which call it was.
+                    raise DeviceError(f"{self._link.name} refused a request: {reply.error.message}")
                 if reply.id in numbered:
                     replies[reply.id] = reply
         self._programmed_on = None  # It stays so if a reply is an error.
