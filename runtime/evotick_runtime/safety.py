@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from evotick_runtime.errors import DeviceError, EvotickError, InputError
 from evotick_runtime.seam import Channel, Command, Observation
 
+_HOLD_SLACK_S = 0.3
 RANGE_MARGIN = 0.1
 """The share of its range by which a converter's offset and noise may carry a reading outside it."""
 
@@ -20,7 +21,12 @@ def hold_s(period_s: float) -> float:
 
     A tick may take up to a period, so two commands can fairly be two periods apart.
     """
-    return 2 * period_s + 0.3
+    return 2 * period_s + _HOLD_SLACK_S
+
+
+def max_rate_hz(gap_s: float) -> float:
+    """The highest rate at which readings this far apart never go stale."""
+    return 2 / (gap_s - _HOLD_SLACK_S) if gap_s > _HOLD_SLACK_S else math.inf
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@ import json
 import pytest
 
 import evotick
+from evotick_drivers.camera.emulator import serve_camera
 from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.robots.emulator import RobotEmulator
+from numbered_frames import numbered_frame
 from rigs import Wheels, WireChip, line_server, python_process, refusing_port
 
 
@@ -36,6 +38,20 @@ async def test_a_robot_is_only_read_and_its_latency_bounds_the_rate():
     assert heard == {b"N"}
     assert result["robot"]["round_trip_ms"]["p50"] >= 20
     assert result["max_rate_hz"] == pytest.approx(400 / result["robot"]["round_trip_ms"]["max"], rel=0.05)
+
+
+@pytest.mark.parametrize(("level", "ok"), [(0.5, True), (812, False)])
+def test_a_users_own_body_is_read_and_never_driven(level, ok):
+    body = Wheels()
+    body.levels["ir_left"] = level
+    assert evotick.check(robot=body).ok == ok
+    assert (body.driven, body.closed) == ([], True)
+
+
+async def test_a_camera_that_is_too_slow_for_a_run_fails():
+    async with serve_camera(numbered_frame, rate_hz=1) as url:
+        checkup = await evotick.check_async(camera=url)
+    assert "raise the camera's frame rate, or run with --rate 2" in checkup.findings["camera"].problem
 
 
 async def test_a_link_that_garbles_replies_fails():
