@@ -63,7 +63,7 @@ def survey(
     out, given, is_live = (
         Path(out),
         dict(override_pairs(mirror)),
-        str(source).startswith(("http://", "https://")),
+        "://" in str(source),
     )
     if is_live != (size_cm is not None):
         raise InputError("give the room's size when the source is a camera, and only then")

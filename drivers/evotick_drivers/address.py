@@ -1,6 +1,7 @@
 """Device URLs: `tcp://host:port`, `serial:///dev/ttyUSB0?baud=57600` or `serial://COM3`."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -8,11 +9,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from evotick_runtime.errors import InputError
 
 _EXAMPLES = "tcp://192.168.1.20:4000, serial:///dev/ttyUSB0 or serial://COM3"
+_LOGIN = re.compile(r"^(\w+:/+|).*@", re.DOTALL)
+_SECRET_OPTION = re.compile(r"([?&;/]\w*(?:pas|pwd|pw|token|key|auth)\w*=).*", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Address:
     url: str
+    """It holds no secret: a device on a link has no login, and no option is one."""
     place: str
     """A host name, or the path of a serial port."""
     port: int | None
@@ -30,20 +34,28 @@ class Address:
         return value
 
 
+def without_secrets(url: str) -> str:
+    """For messages. It goes by the text, as a URL with a stray character in its password does not parse as meant."""
+    return _SECRET_OPTION.sub(r"\1***", _LOGIN.sub(r"\1", url))
+
+
 def parse_address(url: str, device_options: Sequence[str] = ()) -> Address:
+    shown = without_secrets(url)
+    if "@" in url and not url.startswith("serial:"):
+        raise InputError(f"{shown!r} is not a device URL, which takes no login; write it like {_EXAMPLES}")
     try:
         parts = urlsplit(url)
         port = parts.port if parts.scheme == "tcp" else None
     except ValueError as error:
-        raise InputError(f"{url!r} is not a device URL ({error}); write it like {_EXAMPLES}") from None
+        raise InputError(f"{shown!r} is not a device URL ({error}); write it like {_EXAMPLES}") from None
     place = {"tcp": port and parts.hostname, "serial": unquote(parts.netloc + parts.path)}.get(parts.scheme)
     if not place:
-        raise InputError(f"{url!r} is not a device URL; write it like {_EXAMPLES}")
+        raise InputError(f"{shown!r} is not a device URL; write it like {_EXAMPLES}")
     known = [*device_options, "timeout", *([] if port else ["baud"])]
     options: dict[str, str] = {}
     for name, value in parse_qsl(parts.query, keep_blank_values=True):
         if name not in known or name in options:
             problem = "repeats the" if name in options else "has an unknown"
-            raise InputError(f"{url} {problem} option {name!r}; its options are {', '.join(known)}")
+            raise InputError(f"{shown} {problem} option {name!r}; its options are {', '.join(known)}")
         options[name] = value
     return Address(url, place, port, options)

@@ -1,20 +1,23 @@
 """Follow an MJPEG stream, and keep only its newest whole frame."""
 
 import asyncio
+import math
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import aiohttp
 import numpy as np
-import simplejpeg
 from numpy.typing import NDArray
 from yarl import URL
 
+from evotick_drivers.address import without_secrets
 from evotick_drivers.backoff import Backoff
 from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
+from evotick_runtime.perception.jpeg import decode_frame, frame_size
 from evotick_runtime.seam import FRAME_CHANNEL, Body, Channel, Clock, Command, Reading
 from evotick_runtime.stopping import cancel_all
 
@@ -41,8 +44,9 @@ class Camera(Body):
 
     def __init__(self, url: str, *, max_age_s: float | None = None, silence_s: float = 2.0) -> None:
         """A stream that brings no whole frame for `silence_s` is opened again."""
-        self._url = _parse(url)
-        self._name = f"the camera at {self._url.with_user(None)}"
+        parsed = _parse(url)
+        self._url, self._name = parsed.with_user(None), f"the camera at {without_secrets(url)}"
+        self._login = (parsed.user or "", parsed.password or "") if parsed.user or parsed.password else None
         self._silence_s = silence_s
         self._follower: asyncio.Task[None] | None = None
         self._arrival = asyncio.Event()
@@ -118,7 +122,7 @@ class Camera(Body):
         try:
             async with (
                 asyncio.timeout(FIRST_FRAME_S) as patience,
-                session.get(self._url, allow_redirects=False) as response,
+                await self._request(session) as response,
             ):
                 if response.status != 200:
                     return f"it answered {response.status} {response.reason}"
@@ -130,6 +134,19 @@ class Camera(Body):
         except (aiohttp.ClientError, OSError, UnicodeError) as error:
             return getattr(error, "strerror", None) or f"the stream broke ({type(error).__name__})"
         return "the stream ended"
+
+    async def _request(self, session: aiohttp.ClientSession) -> aiohttp.ClientResponse:
+        """The password goes in the clear, as Basic sends it, only to a camera that does not offer Digest."""
+        if self._login is None:
+            return await session.get(self._url, allow_redirects=False)
+        digest = aiohttp.DigestAuthMiddleware(*self._login)
+        response = await session.get(self._url, allow_redirects=False, middlewares=(digest,))
+        challenges = response.headers.getall("WWW-Authenticate", ())
+        if response.status == 200 or any(each.lower().startswith("digest") for each in challenges):
+            return response
+        response.close()
+        basic = {"Authorization": aiohttp.encode_basic_auth(*self._login)}
+        return await session.get(self._url, allow_redirects=False, headers=basic)
 
     async def _keep_newest(self, jpegs: list[bytes]) -> bool:
         arrived_s = self._clock.now_s()
@@ -159,18 +176,19 @@ class LockstepCamera(Camera):
 
 
 def _decode(jpeg: bytes) -> NDArray[np.uint8]:
-    height, width, *_ = simplejpeg.decode_jpeg_header(jpeg)
-    if height * width > MAX_PIXELS:
+    if math.prod(frame_size(jpeg)) > MAX_PIXELS:
         raise ValueError("the frame is too large")
-    grey: NDArray[np.uint8] = simplejpeg.decode_jpeg(jpeg, colorspace="GRAY")[:, :, 0]
-    return grey
+    return decode_frame(jpeg, "GRAY")[:, :, 0]
 
 
 def _parse(url: str) -> URL:
+    shown = repr(without_secrets(url))
+    if re.match(r"\w+://[^/?#]*[/?#].*@", url):  # It would name another host than the one that was meant.
+        raise InputError(f"{shown} has an @ after a /, ? or #; in a login, write those as %40, %2F, %3F and %23")
     try:
         parsed = URL(url)
     except ValueError:
         parsed = URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise InputError(f"{url!r} is not a camera URL; write it like http://192.168.1.20:8080/?action=stream")
+    if parsed.scheme not in ("http", "https") or not parsed.host or ":" in (parsed.user or ""):
+        raise InputError(f"{shown} is not a camera URL; write it like http://192.168.1.20:8080/?action=stream")
     return parsed

@@ -12,6 +12,7 @@ _START = b"\xff\xd8\xff"
 _START_OF_IMAGE, _END_OF_IMAGE, _START_OF_SCAN, _FILL = 0xD8, 0xD9, 0xDA, 0xFF
 # Inside a scan, FF is followed only by a stuffed zero, a restart marker or fill.
 _END_OF_SCAN = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
+_PADDING = re.compile(rb"\x00+")
 
 
 class FrameSplitter:
@@ -57,6 +58,9 @@ class FrameSplitter:
         head = self._buffer[self._position : self._position + 4]
         if len(head) < 2:
             return False
+        if padding := _PADDING.match(self._buffer, self._position):
+            del self._buffer[self._position : padding.end()]  # The decoder would take it for damage.
+            return True
         if head[0] != 0xFF or head[1] == _START_OF_IMAGE:
             return self._restart_at(2)  # The image was cut off, and the next may have begun within it.
         if head[1] == _END_OF_IMAGE:

@@ -6,12 +6,12 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
-import simplejpeg
 
 from evotick_evolution.calibration.wall import Bearings, bearings_to_wall, is_silent, sensor_names
 from evotick_runtime.arrays import Floats
 from evotick_runtime.errors import InputError
 from evotick_runtime.observers import Tick
+from evotick_runtime.perception.jpeg import decode_frame
 from evotick_runtime.wheeled import WHEEL_NAMES
 from evotick_sims.robot import Robot
 
@@ -97,7 +97,7 @@ def _columns(ticks: Iterable[Tick], names: list[str], source: object) -> tuple[A
             ]
         )
         if tick.jpeg:
-            grey = simplejpeg.decode_jpeg(tick.jpeg, "GRAY", min_width=64).astype(np.float64)
+            grey = decode_frame(tick.jpeg, "GRAY", min_width=64).astype(np.float64)
             if before is not None and before[1].shape == grey.shape:
                 changes.append((before[0], tick.index, np.abs(grey - before[1]).mean()))
             before = tick.index, grey

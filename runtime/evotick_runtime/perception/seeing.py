@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import simplejpeg
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Singles
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.perception.filters import FILTERS, decode_filters
+from evotick_runtime.perception.jpeg import decode_frame, frame_size
 from evotick_runtime.perception.mirror import Mirror, unwrap
 from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import COLUMNS, ROWS, as_planes
@@ -26,8 +26,8 @@ class Eye:
 
     def see(self, jpeg: bytes) -> list[float]:
         try:
-            height, width, *_ = simplejpeg.decode_jpeg_header(jpeg)
-            frame = simplejpeg.decode_jpeg(jpeg) if (width, height) == self._mirror.frame_px else None
+            width, height = frame_size(jpeg)
+            frame = decode_frame(jpeg) if (width, height) == self._mirror.frame_px else None
         except ValueError as error:
             raise DeviceError(f"a frame is damaged: {error}") from None
         if frame is None:
