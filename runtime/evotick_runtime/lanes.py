@@ -2,7 +2,8 @@
 
 numba vectorises only simple loops, and silently gives up on indirect indexing. With `Lanes` the
 kernel reads like scalar code and is always vectorised. Each lane's arithmetic is its own, so a
-result never depends on which lane computed it. These functions exist only inside kernels.
+result never depends on which lane computed it. Each function's NumPy body says what it means. That
+body runs in place of the compiled one under `NUMBA_DISABLE_JIT=1`, with bounds checked, for debugging.
 """
 
 import math
@@ -108,55 +109,88 @@ def _llvm(name: str) -> Callable[[Any, Any], Any]:
     return call
 
 
+class _Values(np.ndarray[Any, Any]):
+    """Lanes outside compiled code. As with a number, `+=` makes a new one."""
+
+    __iadd__: Any = np.ndarray.__add__
+    __isub__: Any = np.ndarray.__sub__
+    __imul__: Any = np.ndarray.__mul__
+    __itruediv__: Any = np.ndarray.__truediv__
+
+
+def _row(rows: Any, row: Any) -> Any:
+    count = WIDTH if rows.dtype == np.float64 else PIXEL_WIDTH
+    return rows.reshape(-1)[int(row) * count : (int(row) + 1) * count].reshape(count)
+
+
 def spread(value: float) -> Lanes:
     """The same number in every lane."""
+    return np.full(WIDTH, value, np.float64).view(_Values)
 
 
-def spread_pixels(value: float) -> Lanes: ...
+def spread_pixels(value: float) -> Lanes:
+    return np.full(PIXEL_WIDTH, value, np.float32).view(_Values)
 
 
 _SPREADS = {spread: WIDTH, spread_pixels: PIXEL_WIDTH}
 
 
-def sqrt(value: Lanes) -> Lanes: ...
+def sqrt(value: Lanes) -> Lanes:
+    return np.sqrt(value)
 
 
-def magnitude(value: Lanes) -> Lanes: ...
+def magnitude(value: Lanes) -> Lanes:
+    return np.abs(value)
 
 
 def rounded(value: Lanes) -> Lanes:
     """The nearest whole number; halves go to the even one."""
+    return np.rint(value)
 
 
 def larger(a: Lanes, b: Lanes) -> Lanes:
     """`a` where it is the larger, otherwise `b`; so `b` wherever `a` is NaN."""
+    return where(a > b, a, b)
 
 
 def smaller(a: Lanes, b: Lanes) -> Lanes:
     """`a` where it is the smaller, otherwise `b`; so `b` wherever `a` is NaN."""
+    return where(a < b, a, b)
 
 
-def where(flags: Lanes, yes: Lanes, no: Lanes) -> Lanes: ...
+def where(flags: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    return np.asarray(np.where(flags, yes, no)).view(_Values)
 
 
-def any_lane(flags: Lanes) -> Any: ...
+def any_lane(flags: Lanes) -> Any:
+    return bool(flags.any())
 
 
 def lane_bits(flags: Lanes) -> Any:
     """The flags as a whole number, with the first lane in its lowest bit."""
+    return sum(1 << lane for lane in np.flatnonzero(flags).tolist())
 
 
-def first_lane(value: Lanes) -> Any: ...
+def trailing_zeros(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return (bits & -bits).bit_length() - 1
 
 
-def lane_sum(value: Lanes) -> Any: ...
+def first_lane(value: Lanes) -> Any:
+    return value[0]
+
+
+def lane_sum(value: Lanes) -> Any:
+    return np.asarray(value).sum()
 
 
 def load(rows: Any, row: Any) -> Lanes:
     """The `row`th lanes of a contiguous array, whatever its shape. Bytes become singles. The row is not checked."""
+    return _row(rows, row).astype(np.result_type(rows.dtype, np.float32)).view(_Values)
 
 
-def store(rows: Any, row: Any, value: Lanes) -> None: ...
+def store(rows: Any, row: Any, value: Lanes) -> None:
+    _row(rows, row)[:] = value
 
 
 def prefetch(rows: Any, row: Any) -> None:
@@ -212,6 +246,8 @@ def _define_functions() -> None:
         lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)),
     )
     _define(lane_bits, 1, lambda _: types.int64, _packed)
+    type_callable(trailing_zeros)(lambda _context: lambda bits: bits)
+    lower_builtin(trailing_zeros, types.Integer)(lambda _c, b, _s, values: b.cttz(values[0], cgutils.false_bit))
     _define(lane_sum, 1, one_number, _sum_by_halves)
     _define(first_lane, 1, one_number, lambda b, x: b.extract_element(x, _INDEX(0)))
 

@@ -1,11 +1,10 @@
 """Find what each column of a camera shows, with sixteen neighbouring columns in the lanes."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evotick_runtime.arrays import Floats, Singles
 from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import PIXEL_WIDTH, lane_bits, larger, load, pixel_rows, store, where
+from evotick_runtime.lanes import PIXEL_WIDTH, lane_bits, larger, load, pixel_rows, store, trailing_zeros, where
 from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, RED, SIN, in_frame_of, ray_cm, turned_back
 
 # The rows of a view. Red, green, blue and height are in the order of the obstacle table. The fences hold, for
