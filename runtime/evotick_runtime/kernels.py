@@ -7,17 +7,20 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OWN_IMPORT = re.compile(rb"^from (evotick\w*(?:\.\w+)+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(rb"^from (evotick[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_OWN_PACKAGES = ("evotick_runtime", "evotick_sims", "evotick_evolution")
 
 
 @cache
@@ -25,9 +28,18 @@ def _source_digest(module_name: str) -> str:
     """Hash a module and all that it imports from evotick: numba watches only the one file."""
     spec = importlib.util.find_spec(module_name)
     assert spec and spec.origin
-    source = Path(spec.origin).read_bytes()
-    imported = "".join(_source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+    source, imported = Path(spec.origin).read_bytes(), []
+    for module, names in _OWN_IMPORT.findall(source):
+        imported += [module.decode(), *_submodules(module.decode(), re.findall(r"\w+", names.decode()))]
+    return hashlib.sha256(source + "".join(map(_source_digest, imported)).encode()).hexdigest()[:16]
+
+
+def _submodules(module_name: str, names: list[str]) -> list[str]:
+    spec = importlib.util.find_spec(module_name)
+    is_package = spec is not None and spec.submodule_search_locations is not None
+    return [
+        f"{module_name}.{name}" for name in names if is_package and importlib.util.find_spec(f"{module_name}.{name}")
+    ]
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -49,28 +61,47 @@ event.register("numba:compile", _Announcer())
 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's own first imports all of its compiler, and SciPy's BLAS. Finished kernels need neither."""
+    """The cache only saves time, so whatever is wrong with it, the kernel is compiled and the work goes on."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
+        try:
+            # numba's own method first imports all of its compiler, and SciPy's BLAS. Finished kernels need neither.
             return self._load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # A damaged index would make every later save fail too.
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    users_folder = numba.config.CACHE_DIR
+def _cache_for(function: Callable[..., Any]) -> Any:
+    """None for a user's kernel, as we cannot tell what it depends on, and if the folder cannot be written."""
+    if function.__module__.partition(".")[0] not in _OWN_PACKAGES:
+        return None
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("evotick")
-    numba.config.CACHE_DIR = str(Path(root, _source_digest(function.__module__)))
+    folder, users_folder = Path(root, _source_digest(function.__module__)), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)
     try:
-        dispatcher = numba.njit(error_model="numpy", **options)(function)
-        dispatcher._cache = _QuickCache(function)
-        return cast(Function, dispatcher)
+        found = _QuickCache(function)
+    except RuntimeError:
+        return None
     finally:
         numba.config.CACHE_DIR = users_folder
+    # numba falls back on other folders, where an edit to an imported module would go unnoticed.
+    return found if Path(found.cache_path).is_relative_to(folder) else None
 
 
 def kernel(function: Function) -> Function:
     """A function that runs on every step. It may not allocate, so it counts no references."""
-    return _compile(function, _nrt=False, nogil=True, no_cfunc_wrapper=True, forceinline=True)
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)
+    options = {"_nrt": False, "nogil": True, "no_cfunc_wrapper": True, "forceinline": True}
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    dispatcher._cache = _cache_for(function) or dispatcher._cache
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
