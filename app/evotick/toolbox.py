@@ -105,6 +105,7 @@ class AskTell:
 
     def __init__(self, task: str | Path = "avoid", *, settings: Overrides = ()) -> None:
         self._experiment = load_experiment(task, settings)
+        self._experiment.search.check_size(self._experiment.genotype)
         self.generation = 0
         self.ranked: Genomes | None = None
         """The last generation that was told, best first."""

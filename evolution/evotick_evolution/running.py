@@ -60,6 +60,7 @@ def beginning(
 
 
 def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
+    prepared.search.check_size(prepared.genotype)
     if earlier is None:
         return Checkpoint(prepared, _RANDOM_ORIGIN, Progress(), [], [])
     progress = _inherited(prepared, earlier)

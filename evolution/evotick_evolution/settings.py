@@ -13,7 +13,8 @@ import msgspec.inspect
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 
-MAX_FILE_BYTES = 2 * 2**20
+MAX_FILE_BYTES = 8 * 2**20
+"""Room for every setting of an experiment with as many obstacles as there may be."""
 MAX_KEY_PARTS = 16
 
 Table = dict[str, Any]
@@ -117,8 +118,9 @@ def _explain(message: str, kind: type) -> str:
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         key = f"{place}.{unknown[1]}".removeprefix(".")
         return f"unknown setting `{key}`; {_hint(re.sub(r'[][0-9]', '', place), unknown[1], known)}"
-    if problem.startswith("Invalid value"):
-        problem += "; choose from " + ", ".join(tag for key, tag in known if key == place)
+    if problem.startswith(("Invalid value", "Invalid enum value")):
+        choices = (choice for key, choice in known if key == re.sub(r"[][0-9]", "", place) and choice)
+        problem = problem.replace("enum ", "") + "; choose from " + ", ".join(dict.fromkeys(choices))
     problem = problem.replace("Object missing required field", "missing").replace("`object`", "a table")
     return f"{place}: {problem[0].lower()}{problem[1:]}" if place else problem
 
@@ -135,12 +137,14 @@ def _hint(place: str, name: str, known: list[tuple[str, str]]) -> str:
 
 
 def _keys(info: msgspec.inspect.Type, prefix: str) -> Iterator[tuple[str, str]]:
-    """Yield every dotted key, with its value if it is the tag that picks a kind."""
+    """Yield every dotted key, once for each choice if its value is one of a few."""
     if isinstance(info, msgspec.inspect.UnionType):
         for member in info.types:
             yield from _keys(member, prefix)
     elif isinstance(info, msgspec.inspect.VarTupleType | msgspec.inspect.ListType):
         yield from _keys(info.item_type, prefix)
+    elif isinstance(info, msgspec.inspect.LiteralType):
+        yield from ((prefix.removesuffix("."), str(value)) for value in info.values)
     elif isinstance(info, msgspec.inspect.StructType):
         if info.tag_field:
             yield prefix + info.tag_field, str(info.tag)

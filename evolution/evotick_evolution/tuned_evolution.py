@@ -134,7 +134,9 @@ class TunedEvolution(Evolution):
                 glance, lived_poses(traces_of(Champion(experiment, genomes[0]), self._bench, trials), stream)
             )
             evaluations += evaluations_in(len(trials))
-        (answers,) = self._bench.run(experiment, work, genomes, lane_trials(experiment, LANES))
+        (answers,) = self._bench.run(
+            experiment, work, genomes, lane_trials(experiment, warm_up.lanes if warm_up else LANES)
+        )
         return replace(progress, tuning=tuner.probed(probes, steering_of(answers)), evaluations=evaluations)
 
     def _tune(self, progress: Progress, warm_up: WarmUp | None, stream: Generator) -> tuple[Progress, Floats]:

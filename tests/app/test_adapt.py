@@ -102,7 +102,7 @@ def test_an_unchanged_run_earns_the_tasks_fitness(avoider):
         ("lamp_mc = [1, 1]", "did you mean `change.lamp_cm`"),
         ("lamp_cm = [100, 1]", "change 4: the lamp at .* is outside"),
         ("dead_sensors = ['nose']", "'nose' is not a sense"),
-        ("wall_colour = 'pink'", "wall_colour"),
+        ("wall_colour = 'gray'", "wall_colour.*choose from black, grey, white"),
         ("", "changes nothing"),
     ],
 )

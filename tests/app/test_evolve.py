@@ -283,6 +283,14 @@ def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(
     assert [run.history[-1].stage for run in (patient, hasty)] == ["task", "warm-up"]
 
 
+@pytest.mark.parametrize(("task", "kind"), [("avoid", "fpta"), ("avoid", "mlp"), ("light-switch", "ctrnn")])
+def test_any_lone_robots_task_can_be_tuned(tmp_path, task, kind):
+    evolve(
+        tmp_path, task, QUICK_DEFAULT | {"search.tuning": True, "search.patience": 0}, controller=kind, generations=4
+    )
+    assert load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.age > 0
+
+
 def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
     robots, build = [], Fpta.build
     monkeypatch.setattr(Fpta, "build", lambda *args: robots.append(len(args[1]) * len(args[2])) or build(*args))

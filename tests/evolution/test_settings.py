@@ -3,6 +3,7 @@ import json
 from functools import partial
 from itertools import permutations
 
+import numpy as np
 import pytest
 import tomli_w
 
@@ -40,6 +41,7 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
         (CLEAN + "motor_noise = nan\n", "robot.motor_noise"),
         (CLEAN + 'model = "kepera"\n', "unknown robot model 'kepera'"),
         (CLEAN + "[controller]\nkind = 'mpl'", "choose from fpta, mlp"),
+        (CLEAN + "[trial]\naverage = 'worst'", "trial.average: invalid value 'worst'; choose from mean, worst-first"),
         (CLEAN + "[controller]\ninputs = ['sonar']", "'sonar' is not a sense"),
         (CLEAN + "[trial]\nduration_s = 1e6", "limit of 100000"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
@@ -49,7 +51,7 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
         ("version = 2\n" + CLEAN, "format version 2"),
         ("a = " + "[" * 100_000, "nested"),
         ("a." * 100_000 + "a = 1", "nested"),
-        ("#" * 3_000_000, "larger than the limit"),
+        ("#" * 9_000_000, "larger than the limit"),
     ],
     ids=lambda value: str(value)[-24:],
 )
@@ -109,6 +111,20 @@ def test_a_study_takes_a_file_as_its_task_and_quoted_keys(tmp_path):
     )
     (stage,) = read_plan(tmp_path / "study.toml").conditions[0].stages
     assert (stage.task, stage.arena.width_cm, stage.trial.count, stage.trial.duration_s) == ("avoid", 80, 2, 4)
+
+
+def test_the_largest_arena_can_be_read_back(tmp_path):
+    places = np.random.default_rng(0).uniform(1000, 9000, (20_000, 2, 2)).tolist()
+    arena = {"width_cm": 10_000, "height_cm": 10_000, "walls": [{"points_cm": each} for each in places]}
+    experiment = load_experiment("avoid", {"arena": arena})
+    assert load(tmp_path, tomli_w.dumps(experiment.table())) == experiment
+
+
+def test_a_population_that_would_fill_the_memory_is_refused(tmp_path):
+    with pytest.raises(evotick.InputError, match=r"search\.population 102 at most"):
+        evotick.evolve(
+            out=tmp_path, controller="mlp", settings={"controller.hidden": [400, 400], "search.population": 2000}
+        )
 
 
 def test_a_whole_arena_inherits_no_walls_and_one_setting_changes_only_itself(tmp_path):

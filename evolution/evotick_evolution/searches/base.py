@@ -7,8 +7,10 @@ from msgspec import Meta, Struct
 
 from evotick_evolution.genotype import Genotype
 from evotick_evolution.kinds.base import Genomes
+from evotick_runtime.errors import InputError
 
 Population = Annotated[int, Meta(ge=2, le=10_000)]
+MAX_POPULATION_BYTES = 128 * 2**20
 
 
 class Tactics(NamedTuple):
@@ -45,6 +47,14 @@ class Search(Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):
     population: Population = 30
     parsimony: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """The share of its score that a genome loses, for ranking, for each live transistor."""
+
+    def check_size(self, genotype: Genotype) -> None:
+        most = MAX_POPULATION_BYTES // genotype.random(np.random.default_rng(0)).nbytes
+        if self.population > most:
+            raise InputError(
+                f"{self.population} genomes of this size take more than the limit of {MAX_POPULATION_BYTES >> 20} MiB; "
+                f"make the controller smaller, or search.population {most} at most"
+            )
 
     def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
         raise NotImplementedError

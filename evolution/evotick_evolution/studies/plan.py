@@ -103,6 +103,7 @@ def _condition(
             raise InputError("a study sets each run's seed; list them in `seeds` at the top")
         stored = begun[number - 1] if number <= len(begun) else None
         stages.append(_prepared(experiment_from(layers, overrides, source, begun=stored)))
+        stages[-1].search.check_size(stages[-1].genotype)
         keys = [*(key for layer in layers for key in flattened(layer.value)), *dict(override_pairs(overrides))]
         given |= {f"{key} in {source}" for key in keys}
         if number > 1:
