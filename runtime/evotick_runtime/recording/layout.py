@@ -40,24 +40,38 @@ class Image(msgspec.Struct):
         return cls(_Time(*divmod(time_ns, 10**9)), jpeg)
 
 
+def encode_start(start: Start) -> bytes:
+    """A schema's field has one type, so a limit that is not set is left out, and is not null."""
+    fields = msgspec.to_builtins(start, enc_hook=to_plain)
+    for group in ("senses", "commands"):
+        fields[group] = [{key: value for key, value in each.items() if value is not None} for each in fields[group]]
+    return encode(fields)
+
+
 def encode_tick(tick: TickMessage) -> bytes:
-    """JSON writes NaN and infinity alike as null, so `non_finite` says what each null was."""
+    """JSON has no NaN or infinity, so those leave their groups, and `non_finite` lists them."""
     data = encode(tick)
     if b"null" not in data:
         return data
-    non_finite = [
-        {"group": group, "name": name, "value": str(value)}
-        for group in _GROUPS
-        for name, value in getattr(tick, group).items()
-        if not math.isfinite(value)
-    ]
-    return encode(msgspec.to_builtins(tick) | {"non_finite": non_finite})
+    fields, non_finite = msgspec.to_builtins(tick), []
+    for group in _GROUPS:
+        for place, (name, value) in enumerate(getattr(tick, group).items()):
+            if not math.isfinite(value):
+                non_finite.append({"group": group, "name": name, "value": str(value), "place": place})
+                del fields[group][name]
+    return encode(fields | {"non_finite": non_finite})
 
 
 def decode_tick(data: bytes) -> TickMessage:
     fields = msgspec.json.decode(data, type=dict)
     for entry in fields.get("non_finite", ()):
-        fields[entry["group"]][entry["name"]] = float(entry["value"])
+        group, name, value = fields[entry["group"]], entry["name"], float(entry["value"])
+        if name in group:  # Before 0.3, a null kept its place.
+            group[name] = value
+        else:
+            pairs = list(dict(group).items())
+            pairs.insert(entry["place"], (name, value))
+            fields[entry["group"]] = dict(pairs)
     return msgspec.convert(fields, TickMessage)
 
 

@@ -41,7 +41,7 @@ def _records(file: IO[bytes]) -> Iterator[McapRecord]:
     stream = cast(IO[bytes], _ExactReads(file))
     reader = StreamReader(stream, emit_chunks=True, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
     for record in reader.records:
-        if isinstance(record, Chunk):  # We write none, but tools that compress a recording do.
+        if isinstance(record, Chunk):
             _check_chunk(record)
             yield from breakup_chunk(record, validate_crc=True)
         else:

@@ -1,13 +1,12 @@
-"""A file that is written from its own thread, so that a slow disk holds up nobody."""
+"""Messages that are written from their own thread, so that a slow disk holds up nobody."""
 
 import errno
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
-from typing import IO
+
+from evotick_runtime.recording.mcap_file import McapFile, Message
 
 _BATCH_S = 0.05
 _STARVED_BYTES = 2**20
@@ -16,12 +15,12 @@ CLOSE_TIMEOUT_S = 20.0
 
 
 class Spool:
-    """Takes bytes at once and writes them soon after. The caller bounds `backlog_bytes`."""
+    """Takes messages at once and writes them soon after. The caller bounds `backlog_bytes`."""
 
-    def __init__(self, file: IO[bytes], on_error: Callable[[OSError], None]) -> None:
+    def __init__(self, file: McapFile, on_error: Callable[[OSError], None]) -> None:
         self._file = file
         self._on_error = on_error
-        self._pending: deque[bytes] = deque()
+        self._pending: deque[Message] = deque()
         self._accepted_bytes = 0
         self._written_bytes = 0
         self._work = threading.Event()
@@ -33,16 +32,13 @@ class Spool:
     def backlog_bytes(self) -> int:
         return self._accepted_bytes - self._written_bytes
 
-    def write(self, data: bytes) -> None:
-        self._pending.append(data)
-        self._accepted_bytes += len(data)
+    def add(self, message: Message) -> None:
+        self._pending.append(message)
+        self._accepted_bytes += len(message.data)
         self._work.set()
         if self.backlog_bytes > _STARVED_BYTES:
             # A loop in virtual time never waits, and takes the GIL back before our thread can get it.
             time.sleep(_YIELD_S)
-
-    def tell(self) -> int:
-        return self._accepted_bytes
 
     def close(self) -> None:
         """Wait until everything is on the disk, or writing has failed."""
@@ -59,15 +55,13 @@ class Spool:
                 self._work.clear()
                 self._write_pending()
             self._write_pending()
-            os.fsync(self._file.fileno())
-            self._file.close()
+            self._file.finish()
         except OSError as error:
             self._on_error(error)
-            with suppress(OSError):  # Closing tries the same write again.
-                self._file.close()
+        finally:
+            self._file.close()
 
     def _write_pending(self) -> None:
-        data = b"".join([self._pending.popleft() for _ in range(len(self._pending))])
-        self._file.write(data)
-        self._file.flush()  # What the operating system has been given outlives a killed process.
-        self._written_bytes += len(data)
+        messages = [self._pending.popleft() for _ in range(len(self._pending))]
+        self._file.write(messages)
+        self._written_bytes += sum(len(message.data) for message in messages)

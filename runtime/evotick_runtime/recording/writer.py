@@ -1,23 +1,16 @@
-"""The observer that records a run.
-
-The file has no chunks. The MCAP writer keeps an index entry for every chunk until the end, so chunks small
-enough to survive a crash would make memory grow for as long as the run lasts.
-"""
+"""The observer that records a run."""
 
 import asyncio
 import os
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import IO, cast
-
-from mcap.writer import Writer
 
 from evotick_runtime.errors import EvotickError, InputError
 from evotick_runtime.logs import log
 from evotick_runtime.observers import RunInfo, Tick
-from evotick_runtime.output import create_journal
 from evotick_runtime.recording import layout
+from evotick_runtime.recording.mcap_file import McapFile, Message
 from evotick_runtime.recording.spool import Spool
 from evotick_runtime.telemetry.schema import MAX_MESSAGE_BYTES, Dropped, End, Start, TickMessage, short_text
 
@@ -46,7 +39,7 @@ class Recorder:
             request_stop()
 
         self._topics = _Topics(Start.of(info))
-        self._spool = Spool(create_journal(self.path), fail)
+        self._spool = Spool(McapFile(self.path), fail)
         self._topics.begin(self._spool)
 
     def observe(self, tick: Tick) -> None:
@@ -87,25 +80,24 @@ class Recorder:
 
 
 class _Topics:
-    """Turns messages into MCAP records, declaring each topic when it is first used."""
+    """Times messages and spools them, describing each topic when it is first used."""
 
     def __init__(self, start: Start) -> None:
         self._start = start
-        self._start_data = layout.encode(start)
+        self._start_data = layout.encode_start(start)
         if len(self._start_data) > MAX_MESSAGE_BYTES:
             raise InputError(f"the scene is too large to record; keep it under {MAX_MESSAGE_BYTES} bytes")
         self._inner_names: Iterable[str] = ()
-        self._channel_ids: dict[str, int] = {}
+        self._described: set[str] = set()
         # The wall clock is read once. Later times come from the ticks, so they cannot jump.
         self._began_ns = self.time_ns = time.time_ns()
 
     @property
     def has_ticks(self) -> bool:
-        return layout.TICK in self._channel_ids
+        return layout.TICK in self._described
 
     def begin(self, spool: Spool) -> None:
-        self._writer = Writer(cast(IO[bytes], spool), use_chunking=False, enable_data_crcs=True)
-        self._writer.start()
+        self._spool = spool
         self.add(layout.START, self._start_data)
 
     def advance(self, tick: Tick) -> None:
@@ -113,12 +105,12 @@ class _Topics:
         self._inner_names = tick.inner
 
     def add(self, topic: str, data: bytes) -> None:
-        if topic not in self._channel_ids:
+        described = None
+        if topic not in self._described:
             name, schema = layout.schemas(self._start, self._inner_names)[topic]
-            schema_id = self._writer.register_schema(name, "jsonschema", layout.encode(schema))
-            self._channel_ids[topic] = self._writer.register_channel(topic, "json", schema_id)
-        self._writer.add_message(self._channel_ids[topic], self.time_ns, data, self.time_ns)
+            described = name, layout.encode(schema)
+            self._described.add(topic)
+        self._spool.add(Message(topic, self.time_ns, data, described))
 
     def finish(self, ending: str) -> None:
         self.add(layout.END, layout.encode(End(short_text(ending))))
-        self._writer.finish()  # type: ignore[no-untyped-call]

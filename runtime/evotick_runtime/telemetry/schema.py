@@ -30,9 +30,9 @@ class ChannelInfo(msgspec.Struct, frozen=True):
 
     name: str
     unit: str
-    low: float | None
-    high: float | None
-    safe: float
+    low: float | None = None
+    high: float | None = None
+    safe: float = 0.0
     max_age_s: float | None = None
 
     @classmethod

@@ -103,7 +103,8 @@ def test_an_impossible_speed_is_refused(path, speed):
         replay(path, dashboard=True, speed=speed)
 
 
-def test_the_command_reports_a_cut_file_as_truncated(path):
+def test_the_command_reports_a_cut_file_as_truncated(path, monkeypatch):
+    monkeypatch.setattr(type(path), "replace", lambda *_: None)  # It stays as a run leaves it before its end.
     data = record(path, map(make_tick, range(5))).read_bytes()
     path.write_bytes(data[: data.index(b'"index":3')])
     result = json.loads(subprocess.check_output([*REPLAY, path, "--json"]))

@@ -23,6 +23,13 @@ def path(tmp_path):
     return record(tmp_path / "run.mcap", TICKS)
 
 
+@pytest.fixture
+def journal(tmp_path, monkeypatch):
+    """The file as it is until the indexed copy takes its place."""
+    monkeypatch.setattr(type(tmp_path), "replace", lambda *_: None)
+    return record(tmp_path / "journal.mcap", TICKS)
+
+
 def rewrite(path, change=lambda topic, fields: (topic, fields), **options):
     """Copy a recording as another program would, in compressed chunks."""
     copy = path.with_name("copy.mcap")
@@ -40,7 +47,8 @@ def changed(path, topic, **changes):
     return rewrite(path, lambda found, fields: (found, fields | changes if found == topic else fields))
 
 
-def test_a_file_cut_at_any_point_gives_every_whole_tick_before_the_cut(path):
+def test_a_file_cut_at_any_point_gives_every_whole_tick_before_the_cut(journal):
+    path = journal
     data = path.read_bytes()
     start_ends = data.index(b'"heater"}}') + len(b'"heater"}}')
     with path.open("r+b", buffering=0) as file:
@@ -56,7 +64,9 @@ def test_a_file_cut_at_any_point_gives_every_whole_tick_before_the_cut(path):
             assert recording.truncated
 
 
-def test_damage_never_passes_for_a_whole_recording_with_other_values(path):
+@pytest.mark.parametrize("form", ["path", "journal"])
+def test_damage_never_passes_for_a_whole_recording_with_other_values(form, request):
+    path = request.getfixturevalue(form)
     data, chance, outcomes = path.read_bytes(), random.Random(5), set()
     for _ in range(1000):
         damaged = bytearray(data)
@@ -81,7 +91,8 @@ def test_garbage_is_a_clear_error(path):
             Recording(path)
 
 
-def test_zeros_left_by_a_power_cut_read_as_a_cut(path):
+def test_zeros_left_by_a_power_cut_read_as_a_cut(journal):
+    path = journal
     data = path.read_bytes()
     path.write_bytes(data[: data.rindex(b'"acted":true}') + 13] + bytes(4096))
     recording = Recording(path)

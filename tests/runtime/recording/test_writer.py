@@ -1,16 +1,20 @@
 import base64
+import errno
 import io
 import json
 import math
 import threading
 import time
 
+import jsonschema
 import numpy as np
 import pytest
-from mcap.reader import make_reader
+from mcap.reader import SeekingReader, make_reader
+from mcap.records import SummaryOffset
+from mcap.stream_reader import StreamReader
 
 from evotick_runtime.errors import InputError
-from evotick_runtime.recording import writer
+from evotick_runtime.recording import mcap_file, writer
 from evotick_runtime.recording.reader import Recording
 from evotick_runtime.recording.writer import Recorder
 from evotick_runtime.telemetry.schema import MAX_MESSAGE_BYTES
@@ -71,6 +75,31 @@ def test_the_standard_reader_finds_json_that_its_schemas_describe(path):
     assert image.log_time - found[1][2].log_time == 300_000_000
 
 
+def test_a_finished_file_is_indexed_and_compressed_and_fits_its_schemas(path):
+    record(path, [make_tick(index, {"temperature": index or math.nan}) for index in range(8000)])
+    with path.open("rb") as file:
+        reader = SeekingReader(file, validate_crcs=True)
+        chunks, found = reader.get_summary().chunk_indexes, list(reader.iter_messages())
+        file.seek(0)
+        groups = [each for each in StreamReader(file).records if isinstance(each, SummaryOffset)]
+    assert (len(found), len(chunks) > 1, {chunk.compression for chunk in chunks}) == (8002, True, {"zstd"})
+    assert path.stat().st_size < sum(len(message.data) for *_, message in found) / 5
+    assert min(group.group_length for group in groups) > 0
+    for schema, _, message in (*found[:3], found[-1]):
+        jsonschema.validate(json.loads(message.data), json.loads(schema.data))
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_recording_that_cannot_be_indexed_is_kept_whole(path, monkeypatch, caplog):
+    def refuse(*_paths):
+        raise PermissionError(errno.EACCES, "The file is open in another program")
+
+    monkeypatch.setattr(type(path), "replace", refuse)
+    recording = Recording(record(path, [make_tick(0)]))
+    assert (len(list(recording)), recording.truncated) == (1, False)
+    assert "has no index" in caplog.text
+
+
 def test_a_jump_of_the_wall_clock_does_not_reach_the_file(path, monkeypatch):
     def ticks():
         yield make_tick(0)
@@ -112,12 +141,12 @@ def test_a_frame_over_the_limit_is_reported_and_its_tick_kept(path, caplog):
 async def test_a_stalled_disk_blocks_no_tick_and_what_overflows_is_counted(path, monkeypatch, caplog):
     disk_is_back = threading.Event()
 
-    class StalledFile(io.FileIO):
-        def write(self, data):
+    class StalledFile(io.BufferedWriter):
+        def flush(self):
             assert disk_is_back.wait(60)
-            return super().write(data)
+            super().flush()
 
-    monkeypatch.setattr(writer, "create_journal", lambda path: StalledFile(path, "x"))
+    monkeypatch.setattr(mcap_file, "create_journal", lambda path: StalledFile(io.FileIO(path, "x")))
     monkeypatch.setattr(writer, "MAX_BACKLOG_BYTES", 20_000)
     recorder = Recorder(path)
     await recorder.start(INFO, lambda: None)
