@@ -119,7 +119,9 @@ async def test_on_a_named_robot_only_the_link_can_change(champion, tmp_path):
             await evotick.adapt_async(champion, robot=url, schedule=tmp_path / "schedule.toml")
         assert not wheels.driven
         result = await evotick.adapt_async(champion, robot=url, seconds=0.5)
-    assert (result.fitness, result.run.ticks > 0, wheels.driven[-1]) == (None, True, {"left": 0, "right": 0})
+    assert result.fitness is None
+    assert result.run.ticks > 0
+    assert wheels.driven[-1] == {"left": 0, "right": 0}
 
 
 async def test_what_was_learned_survives_a_crash(champion, tmp_path):

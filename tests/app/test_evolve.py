@@ -18,10 +18,11 @@ from evotick_drivers.fpta.emulator import serve_chip
 from evotick_evolution import running
 from evotick_evolution.checkpoint import load_checkpoint
 from evotick_evolution.kinds.fpta import Fpta
+from evotick_evolution.progress import Purpose
 from evotick_evolution.run_folder import RunFolder
 from evotick_evolution.tasks.base import Task
 from evotick_sims.chip.model import ChipModel
-from rigs import eventually, python_process, refusing_port
+from rigs import WireChip, eventually, python_process, refusing_port
 
 
 def evolve(out, task="avoid", settings=QUICK_DEFAULT, **options):
@@ -39,13 +40,13 @@ def rows(file):
 
 def test_the_default_run_makes_a_real_avoider(avoider):
     again = evotick.evaluate(avoider.champion, seed=5, workers=1)
-    assert (avoider.success, avoider.trials, avoider.fitness >= 500, avoider.squares >= 35) == (
-        True,
-        180,
-        True,
-        True,
-    )
-    assert (again.fitness > 450, again.crash_rate < 0.05, again.unsettled_steps) == (True, True, 0)
+    assert avoider.success
+    assert avoider.trials == 180
+    assert avoider.fitness >= 500
+    assert avoider.squares >= 35
+    assert again.fitness > 450
+    assert again.crash_rate < 0.05
+    assert again.unsettled_steps == 0
     assert avoider.report.read_text().count("<svg") == 2
 
 
@@ -253,11 +254,9 @@ def test_mistakes_exit_with_one_message(tmp_path):
             done = subprocess.run(
                 [sys.executable, "-m", "evotick", *line], cwd=tmp_path, capture_output=True, text=True
             )
-            assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (
-                status,
-                True,
-                False,
-            )
+            assert done.returncode == status
+            assert words in done.stderr
+            assert "Traceback" not in done.stderr
     assert not list(tmp_path.iterdir())
 
 
@@ -269,7 +268,8 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     homing = rows(tmp_path / "homing/generations.csv")
     assert [homing[-1]["stage"], rows(tmp_path / "maze/generations.csv")[0]["stage"]] == ["warm-up", "task"]
     filters, tuning = (np.array([float(row["mean"]) for row in part]) for part in (homing[:24], homing[24:]))
-    assert (filters[-1] > filters[0] + 0.02, tuning[-1] > tuning[0] + 0.02) == (True, True)
+    assert filters[-1] > filters[0] + 0.02
+    assert tuning[-1] > tuning[0] + 0.02
     before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").progress for name in ("homing", "maze"))
     assert np.array_equal(after.tuning.rests, before.tuning.rests, equal_nan=True)
 
@@ -289,6 +289,29 @@ def test_any_lone_robots_task_can_be_tuned(tmp_path, task, kind):
         tmp_path, task, QUICK_DEFAULT | {"search.tuning": True, "search.patience": 0}, controller=kind, generations=4
     )
     assert load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.age > 0
+
+
+@pytest.mark.parametrize("repeats", [0, 2])
+def test_trials_that_a_candidate_failed_come_back_in_training(tmp_path, monkeypatch, repeats):
+    trained_on, play = [], Task.play
+    monkeypatch.setattr(Task, "play", lambda *args: trained_on.extend(args[4] * (len(args[3]) > 1)) or play(*args))
+    bar = {"success": {"fitness": 0, "squares": 0, "crashes": 0, "sets": 200}, "trial.count": 4}
+    evolve(tmp_path, settings=QUICK_DEFAULT | bar | {"search.hard_trials": repeats}, generations=8, controller="mlp")
+    assert any(trial.key[1] == Purpose.HEAT for trial in trained_on) == bool(repeats)
+
+
+@pytest.mark.parametrize("scramble", [False, True])
+async def test_a_remote_chip_is_scrambled_before_each_trial(scramble):
+    class Noting(WireChip):
+        def program(self, config):
+            programs.append(config)
+
+    programs, champion = [], random_champion(trial__duration_s=0.2, trial__scramble_chip=scramble)
+    async with serve_chip(Noting()) as url:
+        programs.clear()
+        await asyncio.to_thread(evotick.evaluate, champion, trials=2, chip=url)
+    assert [each == champion.on_chip()[0] for each in programs] == ([False, True] if scramble else [True]) * 2
+    assert len(set(programs)) == 1 + 2 * scramble
 
 
 def test_tuning_counts_every_scoring(tmp_path, monkeypatch):

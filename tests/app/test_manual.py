@@ -64,11 +64,13 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
 
 
 def test_every_setting_is_in_the_manual():
-    words = set(re.findall(r"\w+", (ROOT / "docs/settings.md").read_text().lower()))
-    keys = {
-        key.rpartition(".")[2] for key, _ in _keys(msgspec.inspect.type_info(Experiment), "") if "_table." not in key
-    }
-    assert keys - words == set()
+    """In code type, and in the part of the page that is about its table."""
+    first, *parts = (ROOT / "docs/settings.md").read_text().split("\n## ")
+    for key, _ in _keys(msgspec.inspect.type_info(Experiment), ""):
+        table, *rest = re.sub(r"^rival\.(?=robot\.|controller\.)", "", key).split(".")
+        part = next((each for each in parts if table in each.partition("\n")[0].lower()), first)
+        named = set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", part))))
+        assert not rest or "_table." in key or rest[-1] in named, key
 
 
 def test_links_lead_somewhere():
@@ -99,4 +101,5 @@ def test_pycma_finds_an_avoider():
 def test_pyribs_fills_an_archive():
     pytest.importorskip("ribs")
     archive = runpy.run_path(ROOT / "examples/with_pyribs.py")["archive"]
-    assert (len(archive) > 15, archive.stats.obj_max > 300) == (True, True)
+    assert len(archive) > 15
+    assert archive.stats.obj_max > 300

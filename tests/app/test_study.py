@@ -65,11 +65,9 @@ def test_a_study_counts_compares_and_keeps_text_as_text(first):
         None,
         3,
     )
-    assert (result.comparisons[0]["a12"] >= 0.5, len(result.comparisons), len(result.transfer)) == (
-        True,
-        3,
-        2,
-    )
+    assert result.comparisons[0]["a12"] >= 0.5
+    assert len(result.comparisons) == 3
+    assert len(result.transfer) == 2
     assert next(csv.DictReader((folder / "one/runs.csv").read_text().splitlines()))["condition"].startswith("'=chip")
     assert "<b>small" not in result.report.read_text()
     assert {file.name for file in (folder / "one").glob("*.svg")} == {"fitness-on-avoid.svg", "successes.svg"}

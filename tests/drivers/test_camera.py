@@ -81,7 +81,8 @@ async def test_the_emulator_speaks_as_mjpg_streamer_does():
         async with session.get(url) as stream:
             assert stream.headers["Content-Type"] == "multipart/x-mixed-replace;boundary=boundarydonotcross"
             part = await aiohttp.MultipartReader.from_response(stream).next()
-            assert (await part.read(), "X-Timestamp" in part.headers) == (frame, True)
+            assert await part.read() == frame
+            assert "X-Timestamp" in part.headers
         async with session.get(url.replace("stream", "snapshot")) as snapshot:
             assert await snapshot.read() == frame
 

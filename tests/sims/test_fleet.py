@@ -8,7 +8,7 @@ from msgspec import structs
 
 from evotick_evolution.loading import load_experiment
 from evotick_runtime.errors import InputError
-from evotick_sims import motion
+from evotick_sims import geometry, motion
 from evotick_sims.arena import Arena, Cylinder, Patch, Wall
 from evotick_sims.fleet import Fleet, Stage
 from evotick_sims.ir_table import parse_ir_table
@@ -130,6 +130,17 @@ def test_an_obstacle_casts_a_shadow(obstacles, is_lit):
     clear, shaded = (reading(one_robot(10, arena=room | more), "light_front") for more in ({}, obstacles))
     assert clear > 0.2
     assert shaded == clear * is_lit
+
+
+def test_each_trial_of_the_maze_moves_and_tints_its_cylinders():
+    arena, trials = load_experiment("maze").arena, [Trial((1, number)) for number in range(300)]
+    world = world_for(arena, 20, trials, 1)
+    cylinders = world.obstacles[:, world.solids - len(arena.cylinders) : world.solids]
+    shifts_cm = cylinders[..., geometry.X : geometry.Y + 1] - [each.centre_cm for each in arena.cylinders]
+    tints = cylinders[:, 0, geometry.RED : geometry.BLUE + 1] / arena.cylinders[0].colour - 1
+    for draws, reach in ((shifts_cm, 3), (tints, 0.2)):
+        assert draws.min(axis=0) == pytest.approx(-reach, rel=0.05)
+        assert draws.max(axis=0) == pytest.approx(reach, rel=0.05)
 
 
 def test_the_switch_lights_the_lamp_for_good():

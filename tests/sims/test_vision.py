@@ -76,7 +76,9 @@ def test_a_cylinder_is_drawn_at_its_bearing_and_size(heading_deg, column):
 def test_the_target_is_red_then_black_and_blanking_hides_it():
     arena = Arena(100, 100, target=Patch((50, 100)))
     left, right = view(arena, 50, 50, 90)[3, [30, 33]]
-    assert (left[0] > 200, left[1] < 80, right.max() < 60) == (True, True, True)
+    assert left[0] > 200
+    assert left[1] < 80
+    assert right.max() < 60
     assert np.ptp(view(arena, 50, 50, 90, Camera(blank=True, pixel_noise=0))) == 0
 
 

@@ -23,8 +23,9 @@ def blocks(kind):
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[2][:20])
-def test_python(code):
+def test_python(code, capsys):
     exec(code, {})
+    assert "assert " in code or re.search(r" 0 with a fault \(finished\)|robot: ok", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("line", "".join(blocks("sh")).splitlines())

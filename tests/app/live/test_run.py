@@ -106,7 +106,8 @@ async def test_a_run_that_ends_without_its_chip_is_a_device_fault(chip_champion)
         await eventually(lambda: emulator.firmware.speeds == (20, 20))
         injector.faults = Faults(disconnect=1.0)
         status, result, message = await finished(process)
-    assert (status, result["faults"] > 0) == (1, True)
+    assert status == 1
+    assert result["faults"] > 0
     assert "error: the run ended in a fault: lost the chip" in message
 
 

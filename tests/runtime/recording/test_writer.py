@@ -82,7 +82,9 @@ def test_a_finished_file_is_indexed_and_compressed_and_fits_its_schemas(path):
         chunks, found = reader.get_summary().chunk_indexes, list(reader.iter_messages())
         file.seek(0)
         groups = [each for each in StreamReader(file).records if isinstance(each, SummaryOffset)]
-    assert (len(found), len(chunks) > 1, {chunk.compression for chunk in chunks}) == (8002, True, {"zstd"})
+    assert len(found) == 8002
+    assert len(chunks) > 1
+    assert {chunk.compression for chunk in chunks} == {"zstd"}
     assert path.stat().st_size < sum(len(message.data) for *_, message in found) / 5
     assert min(group.group_length for group in groups) > 0
     for schema, _, message in (*found[:3], found[-1]):
