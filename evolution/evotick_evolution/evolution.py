@@ -7,7 +7,7 @@ import numpy as np
 
 from evotick_evolution.benches import Bench
 from evotick_evolution.experiment import Experiment
-from evotick_evolution.judging import record_of, with_margin
+from evotick_evolution.judging import is_promising, record_of
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.progress import Generation, Progress, Purpose, evaluations_in, fresh_trials
 from evotick_evolution.ranking import Ranking
@@ -83,8 +83,8 @@ class Evolution:
         experiment, judged = self._experiment, (progress.rejected, progress.champion)
         is_new = not any(seen is not None and np.array_equal(best, seen) for seen in judged)
         is_due = progress.champion is None or progress.generation % _REJUDGE_EVERY == 0
-        is_promising = record_of(scores, experiment.trial).meets(with_margin(experiment.success))
-        return self._judge(progress, best) if is_new and is_due and is_promising else progress
+        is_worth_it = is_promising(record_of(scores, experiment.trial), experiment.success, experiment.trial.count)
+        return self._judge(progress, best) if is_new and is_due and is_worth_it else progress
 
     def _training_trials(self, progress: Progress) -> list[Trial]:
         count = self._experiment.trial.count

@@ -31,10 +31,10 @@ def record_of(scores: Scores, trial: TrialSettings) -> Record:
     return Record(fitness, means[0], int(scores.crashed.sum()), means[1], scores.fitness.size)
 
 
-def with_margin(bar: Success) -> Success:
-    """A higher bar, so that whatever clears it is unlikely to owe the real one to luck."""
-    reached = bar.reached and (bar.reached + 1) / 2
-    return structs.replace(bar, reached=reached, crashes=None if bar.crashes is None else 0)
+def is_promising(record: Record, bar: Success, set_size: int) -> bool:
+    """Whether a few training trials make a genome worth validating: they are half way from the bar to perfect."""
+    crashes = bar.crashes and bar.crashes * record.trials // (2 * bar.sets * set_size)
+    return record.meets(structs.replace(bar, reached=bar.reached and (bar.reached + 1) / 2, crashes=crashes))
 
 
 def trials_passed(scores: Scores, bar: Success) -> Floats:
