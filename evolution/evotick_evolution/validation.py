@@ -16,9 +16,9 @@ from evotick_sims.trials import Trial
 _FIRST_ROUND_TRIALS = 48
 _MOST_TESTS = 4
 """Validation gives up after this many times the trials of the test."""
-_TEST_ERRORS = 1.645
-"""A mean that is this many of the test's standard errors above the bar passes 19 tests in 20."""
-_OWN_ERRORS = 2.0
+_TEST_ERRORS = 2.0
+"""A mean that is this many of the test's standard errors above the bar passes about 39 tests in 40."""
+_OWN_ERRORS = 2.5
 """The mean is itself an estimate, and the luckiest of many candidates'."""
 _MOST_LIVE_STEPS_A_STEP = 10
 
