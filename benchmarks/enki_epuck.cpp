@@ -55,6 +55,8 @@ int main(int count, char** words) {
             for (IRSensor* sensor : sensors) printf(",%ld", line[0] == 'N' ? lround(sensor->getValue()) : 2000);
         } else if (line[0] == 'E') {
             printf("e,%d,%d", left, right);
+        } else if (line[0] == 'V') {
+            printf("v,Version Enki");
         } else if (line[0] == 'Z') {
             printf("%f %f %f %f", robot->pos.x, robot->pos.y, robot->leftEncoder, robot->rightEncoder);
         } else {
