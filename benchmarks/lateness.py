@@ -17,7 +17,7 @@ import numpy as np
 from loop_rate_limiters import AsyncRateLimiter, RateLimiter
 
 import evotick
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.runs.loading import load_experiment
 
 RATE_HZ = 10
 

@@ -17,7 +17,7 @@ import tomli_w
 from PIL import Image
 
 from commands import command, timed
-from evotick_evolution.voice.synthesis import WORDS, synthesised
+from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 from evotick_runtime.perception.mirror import Mirror, paint
 
 KINDS = ("fpta", "mlp", "ctrnn", "plastic", "fixed", "routing", "threshold", "linear", "dyna")

@@ -15,11 +15,11 @@ from evotick_runtime.controllers.mlp import Mlps
 from evotick_runtime.perception.filters import EYE_BITS
 from evotick_sims import motion
 from evotick_sims.arena import Arena, Cylinder, Wall
-from evotick_sims.fleet import Fleet, Stage
 from evotick_sims.robot import Robot
+from evotick_sims.sensors.panorama.camera import Camera
+from evotick_sims.sensors.panorama.sensor import Panoramas
+from evotick_sims.simulation import Fleet, Stage
 from evotick_sims.trials import Trial
-from evotick_sims.vision.camera import Camera
-from evotick_sims.vision.panorama import Panoramas
 
 JOB, SENSORS = job.JOB, len(job.IR["angles"])
 ROBOT = Robot(

@@ -16,10 +16,10 @@ from types import SimpleNamespace
 import numpy as np
 
 import evotick
-from evotick_drivers.lines import LineSplitter
-from evotick_drivers.robots.client import Robot
-from evotick_drivers.serving import serve_tcp
-from evotick_evolution.scores import mean_over_sets
+from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.transport.lines import LineSplitter
+from evotick_drivers.transport.serving import serve_tcp
+from evotick_evolution.evaluation.scores import mean_over_sets
 from evotick_evolution.tasks.avoid import fitness
 from evotick_runtime.wheeled import IR_NAMES
 from evotick_sims.arena import BOUNDS

@@ -19,12 +19,11 @@ import msgspec
 import psutil
 from websockets.asyncio.client import connect
 
-from evotick.replaying import replay
+from evotick.commands.replay import replay
 from evotick_runtime.clocks import VirtualClock
+from evotick_runtime.interfaces import Body, Clock, Command, Observation, Reading, RunInfo, Tick
 from evotick_runtime.loop import run_loop
-from evotick_runtime.observers import RunInfo, Tick
 from evotick_runtime.recording.writer import Recorder
-from evotick_runtime.seam import Body, Clock, Command, Observation, Reading
 from evotick_runtime.telemetry.observer import Telemetry
 from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
 

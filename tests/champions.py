@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evotick_evolution.champion import Champion
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.loading import load_experiment
 from evotick_evolution.tasks.registry import task_named
 
 QUICK = {"trial.duration_s": 10, "trial.count": 2, "search.population": 8, "success.sets": 2}

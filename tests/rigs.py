@@ -10,11 +10,11 @@ from itertools import pairwise
 import psutil
 from hypothesis import strategies as st
 
-from evotick_drivers.backoff import keep_trying
-from evotick_drivers.lines import LineSplitter
-from evotick_drivers.serving import serve_tcp
+from evotick_drivers.transport.backoff import keep_trying
+from evotick_drivers.transport.lines import LineSplitter
+from evotick_drivers.transport.serving import serve_tcp
 from evotick_runtime.clocks import RealClock
-from evotick_runtime.seam import Body, Reading
+from evotick_runtime.interfaces import Body, Reading
 from evotick_runtime.wheeled import IR_CHANNELS, WHEEL_CHANNELS
 
 FORWARD = {"left": 0.5, "right": 0.5}

@@ -10,9 +10,9 @@ from gymnasium.spaces import Box, Dict
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from evotick_evolution.episodes import Episodes, plain_inputs
-from evotick_evolution.loading import changed, load_experiment
-from evotick_evolution.settings import Overrides
+from evotick_evolution.config import Overrides
+from evotick_evolution.envs.vector import Episodes, plain_inputs
+from evotick_evolution.runs.loading import changed, load_experiment
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.arrays import Flags
 from evotick_runtime.errors import InputError

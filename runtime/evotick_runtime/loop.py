@@ -6,17 +6,24 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from evotick_runtime.clocks import RealClock
+from evotick_runtime.clocks import RealClock, Schedule, check_schedule
 from evotick_runtime.errors import DeviceError
-from evotick_runtime.functions import ControlFunction, as_controller
+from evotick_runtime.interfaces import (
+    STOP_TIMEOUT_S,
+    Body,
+    Clock,
+    ControlFunction,
+    Controller,
+    Observer,
+    RunInfo,
+    Tick,
+    as_controller,
+)
 from evotick_runtime.logs import log
-from evotick_runtime.observers import Observer, RunInfo, Tick
-from evotick_runtime.priority import realtime_priority
+from evotick_runtime.process.priority import realtime_priority
+from evotick_runtime.process.signals import ENDING_SIGNALS, catching_signals
+from evotick_runtime.process.stopping import StopRequest, attempt, despite_cancellation, raise_problems
 from evotick_runtime.safety import Limits, check_channels
-from evotick_runtime.schedule import Schedule, check_schedule
-from evotick_runtime.seam import STOP_TIMEOUT_S, Body, Clock, Controller
-from evotick_runtime.signals import ENDING_SIGNALS, catching_signals
-from evotick_runtime.stopping import StopRequest, attempt, despite_cancellation, raise_problems
 from evotick_runtime.summary import Summary
 from evotick_runtime.ticker import Ticker
 

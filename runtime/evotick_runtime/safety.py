@@ -1,11 +1,15 @@
-"""The rules that decide when a body is sent its safe command instead of the controller's."""
+"""When a body is sent its safe command instead of the controller's, and what stops it if the loop cannot."""
 
 import math
-from collections.abc import Mapping, Sequence
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from evotick_runtime.clocks import RealClock, suspended_s
 from evotick_runtime.errors import DeviceError, EvotickError, InputError
-from evotick_runtime.seam import Channel, Command, Observation
+from evotick_runtime.interfaces import Channel, Clock, Command, Observation
+from evotick_runtime.logs import log
 
 _HOLD_SLACK_S = 0.3
 RANGE_MARGIN = 0.1
@@ -96,3 +100,78 @@ def _clamp(value: float, channel: Channel) -> float:
     if not finite:
         raise BadCommand(f"the controller gave {value!r} for {channel.name}, which needs a finite number")
     return float(min(max(value, channel.low), channel.high))
+
+
+class Watchdog:
+    """Calls `halt` once, from its own thread, if `hold_s` passes between `renew` and the next call."""
+
+    def __init__(self, halt: Callable[[], None], hold_s: float) -> None:
+        self._halt = halt
+        self._hold_s = hold_s
+        self._deadline_s = math.inf
+        self._tripped = False
+        self._closed = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="evotick-watchdog", daemon=True).start()
+
+    def renew(self) -> None:
+        self._deadline_s = time.monotonic() + self._hold_s
+
+    def rest(self) -> None:
+        """The body is known to be safe, so there is nothing to watch."""
+        self._deadline_s = math.inf
+
+    def take_trip(self) -> bool:
+        """Return whether the body was halted since the last call."""
+        if not self._tripped:
+            return False
+        self._tripped = False
+        return True
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self) -> None:
+        # A new deadline is always `hold_s` away, so waking that often cannot miss one.
+        while not self._closed.wait(min(self._hold_s, self._deadline_s - time.monotonic())):
+            if time.monotonic() >= self._deadline_s:
+                self._trip()
+
+    def _trip(self) -> None:
+        self.rest()
+        self._tripped = True
+        try:
+            self._halt()
+        except Exception as error:
+            log.error("the loop is blocked and the body could not be stopped", cause=repr(error))
+        else:
+            log.warning("the loop is blocked, so the body was stopped")
+
+
+_ROUNDING_S = 1e-9
+
+
+class Outage:
+    """Counts faults, a blocked loop, a stopped process and a sleeping computer alike."""
+
+    def __init__(self, clock: Clock, period_s: float, give_up_s: float) -> None:
+        self._clock, self._period_s, self._give_up_s = clock, period_s, give_up_s
+        self._due_s: float | None = None
+
+    def now_s(self) -> float:
+        return self._clock.now_s() + (suspended_s() if isinstance(self._clock, RealClock) else 0.0)
+
+    def begin_tick(self) -> None:
+        self._began_s = self.now_s()
+        if self._due_s is None:
+            self._due_s = self._began_s
+
+    def note_obeyed(self, sent_s: float) -> None:
+        self._due_s = sent_s + self._period_s
+
+    def is_too_long(self) -> bool:
+        assert self._due_s is not None
+        now_s = self.now_s()
+        fair_work_s = min(now_s - self._began_s, self._period_s)  # At a low rate, that may be most of a minute.
+        return now_s - self._due_s - fair_work_s >= self._give_up_s - _ROUNDING_S

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from evotick_runtime.observers import Tick
+from evotick_runtime.interfaces import Tick
 
 _FINEST_S = 1e-7
 _BIN_RATIO = 1.01

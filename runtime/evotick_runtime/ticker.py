@@ -6,14 +6,19 @@ from collections.abc import Awaitable, Mapping
 from inspect import isawaitable
 from typing import TypeVar
 
-from evotick_runtime.clocks import VirtualClock
+from evotick_runtime.clocks import Schedule, VirtualClock
 from evotick_runtime.errors import DeviceError
-from evotick_runtime.observers import Tick
-from evotick_runtime.outage import Outage
-from evotick_runtime.safety import BadCommand, Limits, check_reading, hold_s, stale_channels, within_limits
-from evotick_runtime.schedule import Schedule
-from evotick_runtime.seam import Body, Clock, Command, Controller, Observation, Reading
-from evotick_runtime.watchdog import Watchdog
+from evotick_runtime.interfaces import Body, Clock, Command, Controller, Observation, Reading, Tick
+from evotick_runtime.safety import (
+    BadCommand,
+    Limits,
+    Outage,
+    Watchdog,
+    check_reading,
+    hold_s,
+    stale_channels,
+    within_limits,
+)
 
 Result = TypeVar("Result")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evotick_runtime.seam import Channel
+from evotick_runtime.interfaces import Channel
 
 DIRECTIONS = ("left", "front_left", "front", "front_right", "right", "rear")
 

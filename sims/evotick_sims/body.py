@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from evotick_runtime.arrays import Floats
+from evotick_runtime.interfaces import Body, Clock, Command, Reading
 from evotick_runtime.perception.retina import Image
-from evotick_runtime.seam import Body, Clock, Command, Reading
 from evotick_runtime.wheeled import WHEEL_CHANNELS, WHEEL_NAMES, levels
 from evotick_sims import motion
 from evotick_sims.duel import Duel
-from evotick_sims.fleet import Fleet
 from evotick_sims.robot import steps_in
+from evotick_sims.simulation import Fleet
 
 _REMEMBERED_S = 61.0
 FleetMaker = Callable[[float], Fleet]

@@ -9,8 +9,8 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Flags, Floats
-from evotick_sims.fleet import Fleet, Stage
 from evotick_sims.motion import X_CM, Y_CM
+from evotick_sims.simulation import Fleet, Stage
 from evotick_sims.trials import Trial, Use
 
 _CONTACT_CM = 1e-6

@@ -3,8 +3,8 @@
 import math
 
 from evotick_runtime.arrays import Floats
-from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import Lanes, larger, smaller, sqrt, where
+from evotick_runtime.compile.kernels import inlined
+from evotick_runtime.compile.lanes import Lanes, larger, smaller, sqrt, where
 
 # Columns of the obstacle table. An obstacle's own frame has its segment on the x axis, from 0.
 X, Y, COS, SIN, LENGTH, RADIUS, REFLECTANCE, RED, GREEN, BLUE, HEIGHT = range(11)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
-from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import first_lane, spread
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import first_lane, spread
 from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, turned_back
 from evotick_sims.robot import Robot
 from evotick_sims.world import World, clearance_cm, obstacles_near, world_of

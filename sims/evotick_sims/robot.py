@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, direction_of
-from evotick_sims.ir_table import IrTable
+from evotick_sims.sensors.ir_table import IrTable
 
 Centimetres = Annotated[float, Meta(gt=0, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
-from evotick_runtime.kernels import inlined, kernel
+from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_sims.arena import BLACK, TALL_CM, Arena, Capsule
 from evotick_sims.geometry import BLUE, RED, X, Y, gap_cm, in_frame_of
 from evotick_sims.trials import Trial, Use

@@ -5,7 +5,7 @@ import pytest
 
 import evotick
 from champions import random_champion
-from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from rigs import Collector, Wheels, eventually, python_process
 
 SCHEDULE = """

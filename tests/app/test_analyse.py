@@ -4,7 +4,7 @@ import pytest
 import evotick
 from champions import random_champion
 from chip import run_ngspice
-from evotick_evolution.circuits.responses import ramps
+from evotick_evolution.analysis.responses import ramps
 from evotick_runtime.chip import command_to_volts
 from evotick_sims.trials import Trial
 
@@ -33,7 +33,7 @@ def test_a_dense_circuit_is_reduced_and_both_netlists_agree_with_ngspice(tmp_pat
 
 
 def test_a_chip_behind_a_url_is_reduced_in_place(tmp_path, monkeypatch):
-    monkeypatch.setattr("evotick_evolution.circuits.responses._LIVED_SEQUENCES", 1)
+    monkeypatch.setattr("evotick_evolution.analysis.responses._LIVED_SEQUENCES", 1)
     experiment = random_champion().experiment
     champion = evotick.Champion(experiment, experiment.genotype.founder(np.random.default_rng(2)))
     settings = {"trial.duration_s": 4, "trial.count": 1, "success.sets": 1}

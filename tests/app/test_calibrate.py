@@ -1,8 +1,8 @@
 import pytest
 
 import evotick
-from evotick_evolution.loading import load_experiment
-from evotick_evolution.staging import simulated_robot
+from evotick_evolution.envs.robots import simulated_robot
+from evotick_evolution.runs.loading import load_experiment
 from evotick_sims.trials import Trial
 from rigs import Wheels, forward
 

@@ -146,7 +146,7 @@ def test_another_package_adds_a_task_a_controller_and_a_robot(tmp_path, in_one_m
     if in_one_module:
         package = example / "my_robots"
         parts = [(package / f"{name}.py").read_text() for name in ("explore", "reflex", "__init__")]
-        (package / "explore.py").write_text("import evotick_evolution.loading\n" + "\n".join(parts))
+        (package / "explore.py").write_text("import evotick_evolution.runs.loading\n" + "\n".join(parts))
         project = re.sub(r'"my_robots[.\w]*:', '"my_robots.explore:', project)
     groups = tomllib.loads(project)["project"]["entry-points"]
     (info := tmp_path / "my_robots-1.dist-info").mkdir()

@@ -13,13 +13,13 @@ import pytest
 
 import evotick
 from champions import QUICK, QUICK_DEFAULT, random_champion
-from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
-from evotick_evolution import running
-from evotick_evolution.checkpoint import load_checkpoint
+from evotick_drivers.transport.faults import FaultInjector, Faults
 from evotick_evolution.kinds.fpta import Fpta
-from evotick_evolution.progress import Purpose
-from evotick_evolution.run_folder import RunFolder
+from evotick_evolution.runs import loop
+from evotick_evolution.runs.checkpoint import load_checkpoint
+from evotick_evolution.runs.folder import RunFolder
+from evotick_evolution.searches.state import Purpose
 from evotick_evolution.tasks.base import Task
 from evotick_sims.chip.model import ChipModel
 from rigs import WireChip, eventually, python_process, refusing_port
@@ -68,7 +68,7 @@ def test_results_depend_on_the_seed_and_not_on_the_cores(tmp_path):
     [("avoid", "default"), ("avoid", "paper"), ("predator-prey", "default"), ("homing", "default")],
 )
 def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search, monkeypatch):
-    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
     options = {"task": task, "search": search, "settings": QUICK if search == "paper" else QUICK_DEFAULT}
     evolve(tmp_path / "whole", **options)
     for generations in range(1, 7):
@@ -126,8 +126,8 @@ async def test_a_killed_run_ends_as_one_that_was_never_saved(tmp_path):
     last = load_checkpoint(tmp_path / "checkpoint.msgpack").progress.generation + 3
     evolve(tmp_path, controller="mlp", generations=last)
     resumed = load_checkpoint(tmp_path / "checkpoint.msgpack")
-    task = evotick.evolving.task_of(resumed.experiment)
-    unsaved = running.carry_on(running.beginning(resumed.experiment, task), task, evotick.benches.LocalBench(1))
+    task = evotick.commands.evolve.task_of(resumed.experiment)
+    unsaved = loop.carry_on(loop.beginning(resumed.experiment, task), task, evotick.commands.backends.LocalBench(1))
     assert np.array_equal(resumed.progress.ranked, unsaved.progress.ranked)
     assert resumed.history == unsaved.history
 
@@ -317,7 +317,7 @@ async def test_a_remote_chip_is_scrambled_before_each_trial(scramble):
 def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
     robots, build = [], Fpta.build
     monkeypatch.setattr(Fpta, "build", lambda *args: robots.append(len(args[1]) * len(args[2])) or build(*args))
-    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
     settings = QUICK_DEFAULT | {"trial.count": 6, "search.warm_up_generations": 0, "search.patience": 0}
     result = evolve(tmp_path, "homing", settings, generations=3)
     # A nudged dial's eight lanes of sixty glances are as many steps as six whole trials.

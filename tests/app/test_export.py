@@ -7,7 +7,7 @@ import pytest
 
 import evotick
 from champions import random_champion
-from evotick_runtime.controllers.pooling import Pooling
+from evotick_runtime.controllers.input_map import Pooling
 from evotick_sims.trials import Trial
 
 

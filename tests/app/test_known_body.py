@@ -7,7 +7,7 @@ import pytest
 
 import evotick
 from champions import random_champion
-from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from evotick_evolution.studies.plan import read_plan
 from rigs import REST, Collector, Wheels
 

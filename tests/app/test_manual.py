@@ -16,10 +16,10 @@ from PIL import Image
 import evotick
 from evotick.cli import main
 from evotick_evolution.adaptation.changes import read_schedule
-from evotick_evolution.experiment import Experiment
-from evotick_evolution.settings import _keys
+from evotick_evolution.config import _keys
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.studies.plan import read_plan
-from evotick_evolution.voice.synthesis import synthesised
+from evotick_evolution.tasks.voice.synthesis import synthesised
 
 ROOT = Path(__file__).parents[2]
 

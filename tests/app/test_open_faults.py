@@ -5,7 +5,7 @@ import pytest
 
 import evotick
 from champions import QUICK, random_champion
-from evotick_evolution.staging import lone_fleet
+from evotick_evolution.envs.robots import lone_fleet
 from evotick_sims.trials import Trial
 
 pytestmark = pytest.mark.xfail(strict=True, raises=AssertionError)

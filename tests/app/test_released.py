@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import evotick
-from evotick_evolution.checkpoint import load_checkpoint
+from evotick_evolution.runs.checkpoint import load_checkpoint
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from PIL import Image
 
 import evotick
 from champions import QUICK_DEFAULT
-from evotick_evolution.checkpoint import load_checkpoint
-from evotick_evolution.voice.synthesis import WORDS, synthesised
+from evotick_evolution.runs.checkpoint import load_checkpoint
+from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 
 QUIET = {"workers": 1, "progress": False}
 SMALL = {"settings": QUICK_DEFAULT, "controller": "mlp"} | QUIET
@@ -18,7 +18,7 @@ SMALL = {"settings": QUICK_DEFAULT, "controller": "mlp"} | QUIET
 
 @pytest.fixture(autouse=True)
 def _no_reports(monkeypatch):
-    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
 
 
 def test_a_run_resumes_with_its_stored_settings(tmp_path):

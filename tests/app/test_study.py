@@ -12,10 +12,10 @@ import soundfile
 
 import evotick
 from evotick_evolution.studies import jobs
-from evotick_evolution.studies.luggage import luggage_for, unpacked_here
+from evotick_evolution.studies.attachments import luggage_for, unpacked_here
 from evotick_evolution.studies.plan import read_plan
 from evotick_evolution.studies.pools import cluster_pool
-from evotick_evolution.voice.synthesis import WORDS, synthesised
+from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 from rigs import eventually, is_alive, python_process
 
 STUDY = """

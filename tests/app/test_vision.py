@@ -9,17 +9,17 @@ from PIL import Image
 
 import evotick
 from champions import random_champion
-from evotick.emulation import Setup
-from evotick.emulator_host import serving
+from evotick.devices.emulation import Setup
+from evotick.devices.emulator_host import serving
 from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
-from evotick_drivers.robots.client import Robot
-from evotick_evolution.loading import load_experiment
+from evotick_drivers.robots.sercom.client import Robot
+from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.perception.mirror import Mirror, paint
-from evotick_sims.fleet import Fleet, Stage
+from evotick_sims.sensors.panorama.sampled import load_room
+from evotick_sims.sensors.panorama.sensor import Panoramas
+from evotick_sims.simulation import Fleet, Stage
 from evotick_sims.trials import Trial
-from evotick_sims.vision.panorama import Panoramas
-from evotick_sims.vision.sampled import load_room
 from rigs import Collector, Wheels, started
 
 HOMING = load_experiment("homing", {"camera.pixel_noise": 0})
@@ -156,7 +156,7 @@ def test_a_fault_in_a_survey_names_the_file(photos, tmp_path, spoil, message):
 
 
 async def test_a_live_survey_continues_where_it_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr("evotick.surveying._SETTLE_S", 0)
+    monkeypatch.setattr("evotick.commands.survey._SETTLE_S", 0)
     asked, jpeg = [], simplejpeg.encode_jpeg(paint(view(40, 40, 0), Mirror()))
 
     def ask(instruction):

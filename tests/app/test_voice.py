@@ -9,8 +9,8 @@ from scipy.signal import resample_poly
 
 import evotick
 from champions import random_champion
-from evotick_evolution.voice.sound import buckets_of, read_sound
-from evotick_evolution.voice.synthesis import WORDS, synthesised
+from evotick_evolution.tasks.voice.audio import buckets_of, read_sound
+from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 from rigs import Collector
 
 FIRST, SECOND = WORDS

@@ -7,8 +7,8 @@ import pytest
 
 from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
-from evotick_drivers.faults import FaultInjector, Faults
-from evotick_runtime.combined import CombinedBody
+from evotick_drivers.transport.faults import FaultInjector, Faults
+from evotick_runtime.bodies import CombinedBody
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.loop import run_loop
 from numbered_frames import frame_number, numbered_frame

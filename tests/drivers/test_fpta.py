@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.client import FptaClient
 from evotick_drivers.fpta.controller import FptaController
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.fpta.protocol import answer
+from evotick_drivers.transport.faults import FaultInjector, Faults
 from evotick_runtime.chip import Wiring
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import DeviceError, InputError

@@ -9,14 +9,14 @@ import simplejpeg
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evotick_drivers.address import parse_address
 from evotick_drivers.camera.splitter import FrameSplitter
-from evotick_drivers.faults import Faults, parse_faults
 from evotick_drivers.fpta.protocol import answer, decode_replies
-from evotick_drivers.lines import LineSplitter
-from evotick_drivers.robots.client import Robot
-from evotick_drivers.robots.protocol import Ledger, parse_levels, tag_of
 from evotick_drivers.robots.registry import MODELS
+from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.sercom.protocol import Ledger, parse_levels, tag_of
+from evotick_drivers.transport.address import parse_address
+from evotick_drivers.transport.faults import Faults, parse_faults
+from evotick_drivers.transport.lines import LineSplitter
 from evotick_runtime.errors import DeviceError, InputError
 from numbered_frames import numbered_frame
 from rigs import WireChip, chunked, every_split, fed

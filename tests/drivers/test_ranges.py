@@ -5,12 +5,12 @@ import json
 import pytest
 
 from evotick_drivers.fpta.controller import FptaController
-from evotick_drivers.robots.client import Robot
+from evotick_drivers.robots.sercom.client import Robot
 from evotick_runtime.chip import Wiring
 from evotick_runtime.clocks import RealClock, VirtualClock
 from evotick_runtime.errors import DeviceError
+from evotick_runtime.interfaces import Channel
 from evotick_runtime.loop import run_loop
-from evotick_runtime.seam import Channel
 from rigs import FORWARD, REST, Scripted, Wheels, forward, line_server
 
 WIRING = Wiring(("ir_left",), (0,), ("left", "right"), (47, 46))

@@ -16,9 +16,9 @@ from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
 from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.perception.filtered_camera import Eye
 from evotick_runtime.perception.jpeg import decode_frame
 from evotick_runtime.perception.mirror import Mirror
-from evotick_runtime.perception.seeing import Eye
 from rigs import started
 
 

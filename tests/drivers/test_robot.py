@@ -6,10 +6,10 @@ from itertools import permutations
 
 import pytest
 
-from evotick_drivers.faults import FaultInjector, Faults
-from evotick_drivers.robots.client import Robot
-from evotick_drivers.robots.emulator import RobotEmulator
 from evotick_drivers.robots.registry import MODELS
+from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.transport.faults import FaultInjector, Faults
 from evotick_runtime.clocks import RealClock, VirtualClock
 from evotick_runtime.errors import DeviceError, EvotickError, InputError
 from evotick_runtime.loop import run_loop
@@ -122,7 +122,7 @@ async def test_an_epuck_that_sends_ten_values_is_no_kjunior():
 
 
 async def test_a_robot_that_proves_no_kind_is_not_driven(monkeypatch):
-    monkeypatch.setattr("evotick_drivers.robots.client.HANDSHAKE_S", 0.1)
+    monkeypatch.setattr("evotick_drivers.robots.sercom.client.HANDSHAKE_S", 0.1)
     script = Scripted(N=b"n,1,2,3,4,5,6,7,8\r\n")
     async with line_server(script) as url:
         with pytest.raises(DeviceError, match="did not answer V as the model epuck does"):

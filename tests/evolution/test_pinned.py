@@ -54,7 +54,7 @@ def figures_of(name, folder):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_gives_its_pinned_figures(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
     for found, pinned in zip(figures_of(name, tmp_path), json.loads(PINS.read_text())[name], strict=True):
         assert found[0] == pinned[0]
         np.testing.assert_allclose(np.array(found[1:], float), np.array(pinned[1:], float), rtol=1e-6, atol=1e-9)

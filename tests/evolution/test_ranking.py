@@ -1,9 +1,9 @@
 import numpy as np
 
-from evotick_evolution.loading import load_experiment
-from evotick_evolution.progress import Progress, Purpose, fresh_trials
-from evotick_evolution.ranking import Ranking
-from evotick_evolution.scores import Scores
+from evotick_evolution.evaluation.scores import Scores
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.searches.racing import Ranking
+from evotick_evolution.searches.state import Progress, Purpose, fresh_trials
 
 
 def scorer(score_of):

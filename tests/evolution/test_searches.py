@@ -4,19 +4,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from champions import random_champion
-from evotick_evolution.benches import LocalBench
-from evotick_evolution.checkpoint import Checkpoint
-from evotick_evolution.genotype import Genotype
+from evotick_evolution.analysis.traces import traces_of
+from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.scores import averaged, best_first
+from evotick_evolution.kinds.filters import Genotype
 from evotick_evolution.kinds.fpta import Fpta
-from evotick_evolution.loading import load_experiment
-from evotick_evolution.progress import Progress, Purpose, evaluations_in, fresh_trials
-from evotick_evolution.running import outcome_of
-from evotick_evolution.scores import averaged, best_first
-from evotick_evolution.scoring import score
+from evotick_evolution.runs.checkpoint import Checkpoint
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.runs.loop import outcome_of
 from evotick_evolution.searches.paper import PaperGa
+from evotick_evolution.searches.state import Progress, Purpose, evaluations_in, fresh_trials
 from evotick_evolution.tasks.avoid import AVOID
-from evotick_evolution.tasks.homing import HOMING
-from evotick_evolution.traces import traces_of
+from evotick_evolution.tasks.homing.task import HOMING
 from evotick_sims.chip.genome import decode, field_codes
 
 TRIALS = fresh_trials(1, Purpose.EVALUATION, 0, 3)

@@ -9,8 +9,8 @@ import tomli_w
 
 import evotick
 from champions import random_champion
-from evotick_evolution.loading import changed, load_experiment
-from evotick_evolution.settings import flattened, override_pairs
+from evotick_evolution.config import flattened, override_pairs
+from evotick_evolution.runs.loading import changed, load_experiment
 from evotick_evolution.studies.plan import read_plan
 
 CLEAN = 'task = "avoid"\nseed = 3\n\n[robot]\ndeadband = 4\ndelay_s = 1e-3\nradius_cm = 5\n'

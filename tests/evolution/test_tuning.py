@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from evotick_evolution.circuits.sizes import wired_cells
-from evotick_evolution.dials import Dials, Rounding
+from evotick_evolution.kinds.circuit.sizes import wired_cells
 from evotick_evolution.kinds.fpta import Fpta, Routing
-from evotick_evolution.loading import load_experiment
-from evotick_evolution.searches.tuning import Tuner, untuned
-from evotick_evolution.tasks.routes import routes_in
+from evotick_evolution.kinds.parameters import Dials, Rounding
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.searches.nes import Tuner, untuned
+from evotick_evolution.tasks.homing.distance_field import routes_in
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.trials import Trial
 

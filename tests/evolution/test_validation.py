@@ -3,11 +3,11 @@ import pytest
 
 import evotick
 from champions import QUICK_DEFAULT, random_champion
-from evotick_evolution.loading import load_experiment
-from evotick_evolution.progress import Purpose
-from evotick_evolution.scores import Scores
+from evotick_evolution.evaluation.scores import Scores
+from evotick_evolution.evaluation.validation import validate
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.searches.state import Purpose
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.validation import validate
 
 
 def coin(reach_chance, stream):
@@ -46,7 +46,7 @@ def test_a_candidate_must_succeed_at_the_live_rate_too(live_chance, passed):
 def test_the_reported_figures_come_from_trials_that_decided_nothing(tmp_path, monkeypatch):
     played, play = [], Task.play
     monkeypatch.setattr(Task, "play", lambda *args: played.extend(t.key for t in args[4]) or play(*args))
-    monkeypatch.setattr("evotick.evolving.write_report", lambda *_: None)
+    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
     settings = QUICK_DEFAULT | {"success": {"fitness": 1, "squares": 0, "crashes": 4}}
     result = evotick.evolve(out=tmp_path, settings=settings, workers=1, progress=False)
     deciding, test = played[: -result.trials], played[-result.trials :]

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from evotick_runtime import signals
-from evotick_runtime.blocking import run_blocking
 from evotick_runtime.loop import run_loop
+from evotick_runtime.process import signals
+from evotick_runtime.process.blocking import run_blocking
 from rigs import FORWARD, REST, Wheels
 
 

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import evotick_runtime
-from evotick_runtime import lanes
-from evotick_runtime.kernels import kernel
-from evotick_runtime.lanes import larger, load, magnitude, rounded, smaller, spread, sqrt, store, where
+from evotick_runtime.compile import lanes
+from evotick_runtime.compile.kernels import kernel
+from evotick_runtime.compile.lanes import larger, load, magnitude, rounded, smaller, spread, sqrt, store, where
 
 POOL = """
 import numpy as np
-from evotick_runtime.controllers.pooling import Pooling
+from evotick_runtime.controllers.input_map import Pooling
 print(Pooling(["a+b"], ["a", "b"], 1)(np.array([[1.0], [2.0]]))[0, 0])
 """
 
@@ -53,7 +53,7 @@ def test_compiled_lanes_do_what_their_numpy_bodies_say(dtype, width):
 
 
 def test_a_scripts_own_kernel():
-    program = "from evotick_runtime.kernels import kernel\n@kernel\ndef twice(x): return 2 * x\nprint(twice(4))"
+    program = "from evotick_runtime.compile.kernels import kernel\n@kernel\ndef twice(x): return 2 * x\nprint(twice(4))"
     assert python(program)[0] == "8"
 
 
@@ -79,7 +79,7 @@ def test_an_edit_to_an_imported_module_is_noticed(tmp_path, line):
     package = Path(shutil.copytree(Path(evotick_runtime.__file__).parent, tmp_path / "evotick_runtime"))
     value = "GAIN" if line.endswith("GAIN") else "gain.GAIN"
     (package / "amplifier.py").write_text(
-        f"{line}\nfrom evotick_runtime.kernels import kernel\n@kernel\ndef amplified(x): return x * {value}"
+        f"{line}\nfrom evotick_runtime.compile.kernels import kernel\n@kernel\ndef amplified(x): return x * {value}"
     )
     program, results = "from evotick_runtime.amplifier import amplified; print(amplified(1))", []
     for gain in ("2", "2", "30"):

@@ -7,12 +7,12 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
+from evotick_runtime.bodies import CombinedBody
 from evotick_runtime.clocks import VirtualClock
-from evotick_runtime.combined import CombinedBody
 from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.interfaces import Body, Channel, Reading
 from evotick_runtime.loop import run_loop
 from evotick_runtime.safety import Limits
-from evotick_runtime.seam import Body, Channel, Reading
 from rigs import FORWARD, PATIENCE_S, REST, Collector, Wheels, eventually, forward
 
 
@@ -151,7 +151,7 @@ async def test_one_long_outage_ends_the_run_wherever_the_time_is_lost(place, los
 
 async def test_a_computer_that_wakes_from_sleep_does_not_drive_on(monkeypatch):
     body = Wheels()
-    monkeypatch.setattr("evotick_runtime.outage.suspended_s", lambda: 3600.0 * (len(seen.ticks) >= 2))
+    monkeypatch.setattr("evotick_runtime.safety.suspended_s", lambda: 3600.0 * (len(seen.ticks) >= 2))
     seen = Collector()
     with pytest.raises(DeviceError, match="gave up after 10 s"):
         await run_loop(body, forward, rate_hz=50, ticks=5, observers=[seen])
@@ -264,7 +264,7 @@ async def test_one_failed_stop_does_not_prevent_the_rest(monkeypatch):
     async def fail():
         raise OSError("relay welded")
 
-    monkeypatch.setattr("evotick_runtime.combined.STOP_TIMEOUT_S", 0.05)
+    monkeypatch.setattr("evotick_runtime.bodies.STOP_TIMEOUT_S", 0.05)
     lamps = Lamp("a", on_stop=fail), Lamp("b", on_stop=asyncio.Event().wait), Lamp("c")
     with pytest.raises(DeviceError, match=r"relay welded.*could not stop Lamp within 0.05 s"):
         await ticks_of(CombinedBody(*lamps), lambda _: {"a": 1, "b": 2, "c": 3}, ticks=1)

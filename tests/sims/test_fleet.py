@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.errors import InputError
 from evotick_sims import geometry, motion
 from evotick_sims.arena import Arena, Cylinder, Patch, Wall
-from evotick_sims.fleet import Fleet, Stage
-from evotick_sims.ir_table import parse_ir_table
 from evotick_sims.robot import Robot, steps_in
+from evotick_sims.sensors.ir_table import parse_ir_table
+from evotick_sims.simulation import Fleet, Stage
 from evotick_sims.trials import Trial
 from evotick_sims.world import clearance_cm, world_for
 

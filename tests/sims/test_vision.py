@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 import simplejpeg
 
-from evotick_evolution.loading import load_experiment
+from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.perception.filters import SHAPES, bits_of_fields, decode_filters, fields_of
 from evotick_runtime.perception.mirror import Mirror, paint, unwrap
 from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import as_planes
 from evotick_sims.arena import Arena, Cylinder, Patch
-from evotick_sims.fleet import Fleet, Stage
 from evotick_sims.robot import Robot
+from evotick_sims.sensors.panorama.camera import Camera
+from evotick_sims.sensors.panorama.sensor import Panoramas
+from evotick_sims.simulation import Fleet, Stage
 from evotick_sims.trials import Trial
-from evotick_sims.vision.camera import Camera
-from evotick_sims.vision.panorama import Panoramas
 
 
 def outputs(picture, **fields):

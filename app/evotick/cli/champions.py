@@ -20,7 +20,7 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Reduce a champion's circuit, draw it, and write its SPICE netlists."""
-    from evotick.analysing import analyse
+    from evotick.commands.analyse import analyse
 
     result = analyse(champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers)
     text = (
@@ -38,7 +38,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a network champion as C or Python with no dependencies."""
-    from evotick.exporting import export
+    from evotick.commands.export import export
 
     result = export(champion, file, rate_hz=rate)
     show(result.to_dict(), f"Wrote {result.file}, to be called {result.rate_hz:g} times a second.", as_json)
@@ -53,7 +53,7 @@ def listen(
     as_json: AsJson = False,
 ) -> None:
     """Label spoken words with a champion of the voice task."""
-    from evotick.voice_control import listen
+    from evotick.commands.listen import listen
 
     result = listen(champion, files, chip=chip, settings=overrides or ())
     lines = [

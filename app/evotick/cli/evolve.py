@@ -8,7 +8,7 @@ from typer import Argument, Option
 from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Dashboard, Overrides, Port, Workers, app, show
 
 if TYPE_CHECKING:
-    from evotick.evolving import Evolved
+    from evotick.commands.evolve import Evolved
 
 _VERDICTS = {True: "Solved", False: "Not solved", None: "Finished"}
 
@@ -22,7 +22,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Evolve a transistor-array obstacle avoider, then run it live on the emulators."""
-    from evotick.demonstration import demo
+    from evotick.commands.demo import demo
 
     result = demo(out=out, seed=seed)
     live = result.run.to_dict()
@@ -59,7 +59,7 @@ def evolve(
     as_json: AsJson = False,
 ) -> None:
     """Evolve a controller. The same command on the same folder resumes."""
-    from evotick.evolving import evolve
+    from evotick.commands.evolve import evolve
 
     result = evolve(
         task,
@@ -95,7 +95,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a champion on fresh trials."""
-    from evotick.evaluating import evaluate
+    from evotick.commands.evaluate import evaluate
 
     result = evaluate(
         champion,

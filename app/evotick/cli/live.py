@@ -23,7 +23,7 @@ from evotick.cli.common import (
 from evotick_runtime.errors import DeviceError, InputError
 
 if TYPE_CHECKING:
-    from evotick_runtime.stopping import StopRequest
+    from evotick_runtime.process.stopping import StopRequest
 
 Rate = Annotated[float | None, typer.Option(metavar="HZ", help="Ticks a second; 10 by default, or 5 with a camera.")]
 Seconds = Annotated[float | None, typer.Option(metavar="S", help="Without this, it runs until Ctrl-C.")]
@@ -72,7 +72,7 @@ def run(
 
         voice = None
         if listen and other and sound:
-            from evotick.voice_control import VoiceControl
+            from evotick.commands.listen import VoiceControl
 
             voice = VoiceControl(listen, other, sound, sound_rate)
         elif listen or other or sound:
@@ -167,7 +167,7 @@ def emulate(
 
     with _until_signalled() as stop:
         from evotick import emulation, emulator_host
-        from evotick_runtime.blocking import run_blocking
+        from evotick_runtime.process.blocking import run_blocking
 
         emulators = emulation.emulate(
             task,
@@ -208,8 +208,8 @@ def check(
 def _until_signalled() -> Iterator["StopRequest"]:
     """For these commands a signal is the ordinary way to finish, so it is no error."""
     from evotick_runtime.logs import show_progress
-    from evotick_runtime.signals import catching_signals
-    from evotick_runtime.stopping import StopRequest
+    from evotick_runtime.process.signals import catching_signals
+    from evotick_runtime.process.stopping import StopRequest
 
     show_progress()
     stop = StopRequest()

@@ -19,7 +19,7 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Run conditions by seeds, with statistics and a report. The same command resumes."""
-    from evotick.studying import study
+    from evotick.commands.study import study
 
     result = study(file, out=out, seeds=seeds, settings=overrides or (), cluster=cluster, workers=workers)
     lines = [

@@ -20,7 +20,7 @@ def survey(
     as_json: AsJson = False,
 ) -> None:
     """Build a sampled visual world from real panoramas."""
-    from evotick.surveying import survey
+    from evotick.commands.survey import survey
 
     result = survey(source, out=out, mirror=mirror or (), size_cm=size, step_cm=step)
     lines = [
@@ -47,7 +47,7 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Estimate a robot's delay, deadband, wheel gains and sensor noise."""
-    from evotick.calibrating import calibrate
+    from evotick.commands.calibrate import calibrate
 
     result = calibrate(
         recording,

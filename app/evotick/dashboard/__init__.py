@@ -3,8 +3,8 @@
 import sys
 from importlib.resources import files
 
-from evotick_runtime.telemetry.gate import Page
 from evotick_runtime.telemetry.observer import Telemetry
+from evotick_runtime.telemetry.routes import Page
 from evotick_runtime.telemetry.schema import Mode
 from evotick_runtime.telemetry.server import OnChange, TelemetryServer
 

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from yarl import URL
 
-from evotick_drivers.address import without_secrets
-from evotick_drivers.backoff import Backoff
 from evotick_drivers.camera.splitter import FrameSplitter
+from evotick_drivers.transport.address import without_secrets
+from evotick_drivers.transport.backoff import Backoff
 from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.interfaces import FRAME_CHANNEL, Body, Channel, Clock, Command, Reading
 from evotick_runtime.logs import log
 from evotick_runtime.perception.jpeg import decode_frame, frame_size
-from evotick_runtime.seam import FRAME_CHANNEL, Body, Channel, Clock, Command, Reading
-from evotick_runtime.stopping import cancel_all
+from evotick_runtime.process.stopping import cancel_all
 
 MAX_PIXELS = 4096 * 4096
 FIRST_FRAME_S = 5.0

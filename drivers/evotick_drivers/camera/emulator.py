@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
-from evotick_drivers.faults import FaultInjector
-from evotick_drivers.serving import LOOPBACK
+from evotick_drivers.transport.faults import FaultInjector
+from evotick_drivers.transport.serving import LOOPBACK
 
 FrameSource = Callable[[int], bytes | None]
 """Given a frame's number, returns its JPEG, or `None` to send nothing."""

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Self
 
-from evotick_drivers.address import parse_address
 from evotick_drivers.fpta import protocol
 from evotick_drivers.fpta.protocol import Call, Failure, Get, Reply
-from evotick_drivers.link import Link
+from evotick_drivers.transport.address import parse_address
+from evotick_drivers.transport.link import Link
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.logs import log

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from evotick_drivers.backoff import HANDSHAKE_S, keep_trying
 from evotick_drivers.fpta.client import FptaClient
+from evotick_drivers.transport.backoff import HANDSHAKE_S, keep_trying
 from evotick_runtime.chip import Wiring, sense_to_volts, volts_to_command
-from evotick_runtime.seam import Clock, Command, Controller, Observation
+from evotick_runtime.interfaces import Clock, Command, Controller, Observation
 
 
 class FptaController(Controller):

@@ -2,10 +2,10 @@
 
 from contextlib import AbstractAsyncContextManager
 
-from evotick_drivers.faults import FaultInjector
 from evotick_drivers.fpta.protocol import MAX_LINE_BYTES, answer
-from evotick_drivers.lines import LineSplitter
-from evotick_drivers.serving import Session, serve_tcp
+from evotick_drivers.transport.faults import FaultInjector
+from evotick_drivers.transport.lines import LineSplitter
+from evotick_drivers.transport.serving import Session, serve_tcp
 from evotick_runtime.chip import CONFIG_BITS, Chip
 
 

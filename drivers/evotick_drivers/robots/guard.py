@@ -7,10 +7,10 @@ import threading
 import time
 from contextlib import suppress
 
-from evotick_drivers.robots.conversation import Conversation
 from evotick_drivers.robots.registry import parse_robot_url
-from evotick_runtime.children import Child, hear, read_orders, report
+from evotick_drivers.robots.sercom.session import Conversation
 from evotick_runtime.errors import DeviceError
+from evotick_runtime.process.subprocesses import Child, hear, read_orders, report
 
 ORPHAN_S = 30.0
 """How long the guard goes on trying to reach the robot once its parent has gone."""

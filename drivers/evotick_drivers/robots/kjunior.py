@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from evotick_drivers.robots.firmware import Firmware, Reply, wrapped
 from evotick_drivers.robots.model import RobotModel, Signature
-from evotick_drivers.robots.protocol import TIMER_STEP_S
+from evotick_drivers.robots.sercom.protocol import TIMER_STEP_S
 from evotick_runtime.wheeled import IR_CHANNELS
 
 BANNER = b"\r\nK-Junior v2 Operating System\r\nkJOS B-04 (510.0055), K-Team SA\r\nE-Mail : info@k-team.com\r\n"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evotick_drivers.address import Address, parse_address
 from evotick_drivers.robots import epuck, khepera, kjunior, koala
 from evotick_drivers.robots.model import RobotModel
+from evotick_drivers.transport.address import Address, parse_address
 from evotick_runtime.errors import InputError
 from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, direction_of

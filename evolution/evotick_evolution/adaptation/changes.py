@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from evotick_evolution.experiment import Experiment
-from evotick_evolution.settings import checked, read_toml
+from evotick_evolution.config import checked, read_toml
+from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.errors import InputError
 from evotick_sims.arena import Patch, Point
 from evotick_sims.robot import Delay

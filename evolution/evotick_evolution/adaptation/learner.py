@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from evotick_evolution.champion import Champion
+from evotick_evolution.runs.champion import Champion
 from evotick_runtime.controllers.batch import BatchController, BatchOfOne
 from evotick_runtime.controllers.hebbian import HebbianNets
 from evotick_runtime.errors import InputError
-from evotick_runtime.seam import Command, Observation
+from evotick_runtime.interfaces import Command, Observation
 from evotick_sims.trials import Trial
 
 LEARNING, LIFE = "learning", "life"

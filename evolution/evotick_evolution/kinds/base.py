@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from evotick_evolution.dials import Dials
+from evotick_evolution.kinds.parameters import Dials
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController, Interleaved

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from evotick_evolution.circuits.sizes import set_strengths, size_dials, wired_cells
-from evotick_evolution.dials import Dials
 from evotick_evolution.kinds.arrays import Array
 from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_evolution.kinds.circuit.sizes import set_strengths, size_dials, wired_cells
+from evotick_evolution.kinds.parameters import Dials
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_runtime.controllers.batch import Alternatives, BatchController
@@ -46,18 +46,18 @@ class Fpta(Array, frozen=True, tag="fpta"):
         return CELL_COUNT if self.half == "all" else CELL_COUNT // 2
 
     def founder(self, stream: np.random.Generator) -> Genome:
-        from evotick_evolution.circuits.edits import random_circuit
+        from evotick_evolution.kinds.circuit.mutations import random_circuit
 
         return random_circuit(self.wiring(), self.cell_count(), stream)
 
     def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        from evotick_evolution.circuits.edits import edited
+        from evotick_evolution.kinds.circuit.mutations import edited
 
         child = edited(genome, self.wiring(), self.cell_count(), stream)
         return self.mutate(genome, stream) if child is None else child
 
     def is_tunable(self) -> bool:
-        from evotick_evolution.circuits.layer import has_room
+        from evotick_evolution.kinds.circuit.template import has_room
 
         return self.width_um is None and self.length_um is None and has_room(self.wiring(), self.cell_count())
 
@@ -65,7 +65,7 @@ class Fpta(Array, frozen=True, tag="fpta"):
         return np.zeros(CONFIG_BITS, np.uint8)
 
     def tunable(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        from evotick_evolution.circuits.layer import layered
+        from evotick_evolution.kinds.circuit.template import layered
 
         return layered(genome, self.wiring(), self.cell_count(), stream)
 

@@ -8,8 +8,8 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta, structs
 
-from evotick_evolution.dials import Dials
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
+from evotick_evolution.kinds.parameters import Dials
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.chip.settings import ChipSettings

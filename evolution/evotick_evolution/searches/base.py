@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct
 
-from evotick_evolution.genotype import Genotype
 from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.kinds.filters import Genotype
 from evotick_runtime.errors import InputError
 
 Population = Annotated[int, Meta(ge=2, le=10_000)]

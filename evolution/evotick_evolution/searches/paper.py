@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from evotick_evolution.genotype import Genotype
 from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.kinds.filters import Genotype
 from evotick_evolution.searches.base import Search
 
 Share = Annotated[float, Meta(ge=0, le=1)]

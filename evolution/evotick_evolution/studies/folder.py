@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from evotick_evolution.champion import FILE_NAME
-from evotick_evolution.checkpoint import MAX_FILE_BYTES
-from evotick_evolution.experiment import Experiment
-from evotick_evolution.loading import restored_experiment
-from evotick_evolution.run_folder import CHECKPOINT_NAME, LockedFolder, settings_difference
+from evotick_evolution.runs.champion import FILE_NAME
+from evotick_evolution.runs.checkpoint import MAX_FILE_BYTES
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.runs.folder import CHECKPOINT_NAME, LockedFolder, settings_difference
+from evotick_evolution.runs.loading import restored_experiment
 from evotick_evolution.studies.jobs import Finished, Slice
 from evotick_evolution.studies.plan import Condition, Test
 from evotick_runtime.errors import InputError

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evotick_evolution.benches import LocalBench
-from evotick_evolution.champion import Champion
-from evotick_evolution.checkpoint import packed, unpacked
-from evotick_evolution.experiment import Experiment
-from evotick_evolution.own_fitness import task_of
-from evotick_evolution.running import begun, carry_on, is_over, outcome_of
-from evotick_evolution.studies.luggage import Luggage, unpacked_here
+from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.checkpoint import packed, unpacked
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.runs.loop import begun, carry_on, is_over, outcome_of
+from evotick_evolution.studies.attachments import Luggage, unpacked_here
 from evotick_evolution.studies.plan import Test
+from evotick_evolution.tasks.own_fitness import task_of
 
 SLICE_S = 15.0
 """The most work that an interruption loses, on each worker."""

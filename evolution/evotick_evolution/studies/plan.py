@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct, structs
 
-from evotick_evolution.data_folders import with_data_digest
-from evotick_evolution.experiment import Experiment, Seed
-from evotick_evolution.layers import Layer
-from evotick_evolution.loading import changed_for_test, experiment_from
-from evotick_evolution.own_fitness import task_of
-from evotick_evolution.settings import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
+from evotick_evolution.config import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
+from evotick_evolution.runs.data_folders import with_data_digest
+from evotick_evolution.runs.experiment import Experiment, Seed
+from evotick_evolution.runs.layers import Layer
+from evotick_evolution.runs.loading import changed_for_test, experiment_from
+from evotick_evolution.tasks.own_fitness import task_of
 from evotick_runtime.errors import InputError
 
 MAX_RUNS = 100_000

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import loky
 
+from evotick_evolution.evaluation.workers import worker_count, worker_options
 from evotick_evolution.studies.jobs import Job, Slice, work_on
-from evotick_evolution.workers import worker_count, worker_options
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
 

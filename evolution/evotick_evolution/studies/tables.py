@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evotick_evolution.studies.conducting import Outcome
+from evotick_evolution.studies.scheduler import Outcome
 from evotick_evolution.studies.statistics import Sample, compare_all, median
 
 Rows = list[dict[str, Any]]

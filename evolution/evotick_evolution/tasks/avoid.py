@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from evotick_evolution.experiment import Experiment
+from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.base import Task, WarmUp
-from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.wheeled import IR_NAMES

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evotick_evolution.benches import Work
-from evotick_evolution.experiment import Experiment
+from evotick_evolution.envs.trajectory import FitnessFunction, Performance
+from evotick_evolution.evaluation.backends import Work
 from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.trajectory import FitnessFunction, Performance
+from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
@@ -50,7 +50,7 @@ class Task:
 
     def prepare(self, experiment: Experiment) -> Experiment:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""
-        from evotick_evolution.staging import lone_fleet, stage_of
+        from evotick_evolution.envs.robots import lone_fleet, stage_of
 
         self.check(experiment)
         lone_fleet(experiment, Trial((0,)))(stage_of(experiment).step_s)
@@ -67,7 +67,7 @@ class Task:
     def play(
         self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
     ) -> Performance:
-        from evotick_evolution.rollout import roll_out
+        from evotick_evolution.envs.rollout import roll_out
 
         self.check(experiment)
         return roll_out(experiment, controllers, genomes, trials)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.trajectory import Trajectory, step_sum
 from evotick_runtime.arrays import Flags, Floats
 
 _LAST_SHARE, _STAYING = 0.2, 0.8

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.trajectory import Trajectory
 from evotick_runtime.arrays import Floats
 
 

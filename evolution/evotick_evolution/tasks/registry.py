@@ -2,10 +2,10 @@
 
 from evotick_evolution.tasks.avoid import AVOID
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.homing import HOMING, MAZE
+from evotick_evolution.tasks.homing.task import HOMING, MAZE
 from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
 from evotick_evolution.tasks.predator_prey import PREDATOR_PREY
-from evotick_evolution.tasks.voice import VOICE
+from evotick_evolution.tasks.voice.task import VOICE
 from evotick_runtime.errors import InputError
 from evotick_runtime.plugins import plugins
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats, Indices
-from evotick_runtime.seam import Clock, Command, Controller, Observation
+from evotick_runtime.interfaces import Clock, Command, Controller, Observation
 
 
 class BatchController(ABC):

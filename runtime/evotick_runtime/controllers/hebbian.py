@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import Lanes, lane_rows, larger, load, magnitude, smaller, spread, store, where
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import by_lane, copy_in, copy_out, tanh
-from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import Lanes, lane_rows, larger, load, magnitude, smaller, spread, store, where
 
 RULES = ("hebb", "postsynaptic", "presynaptic", "covariance")
 RATE_STEP_S = 0.1

@@ -5,7 +5,7 @@ from dataclasses import replace
 from inspect import isawaitable
 from typing import Any
 
-from evotick_runtime.seam import Clock, Command, Controller, Observation, Reading
+from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading
 
 Sources = Mapping[str, Sequence[str]]
 """For each channel that dead sensors affect, the channels of which it is now the highest. With none it reads 0."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats, Indices
+from evotick_runtime.compile.kernels import kernel
+from evotick_runtime.compile.lanes import lane_rows, load, store
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import copy_in, copy_out, genes_by_lane, tanh
-from evotick_runtime.kernels import kernel
-from evotick_runtime.lanes import lane_rows, load, store
 
 
 class Mlps(BatchController):

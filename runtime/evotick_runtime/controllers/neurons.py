@@ -3,8 +3,8 @@
 import numpy as np
 
 from evotick_runtime.arrays import Floats
-from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import WIDTH, Lanes, blocks_for, lane_rows, larger, smaller
+from evotick_runtime.compile.kernels import inlined
+from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, lane_rows, larger, smaller
 
 
 def genes_by_lane(genomes: Floats, trials: int) -> Floats:

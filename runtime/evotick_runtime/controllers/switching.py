@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from inspect import isawaitable
 
-from evotick_runtime.seam import Clock, Command, Controller, Observation
+from evotick_runtime.interfaces import Clock, Command, Controller, Observation
 
 
 class Switch(Controller):

@@ -3,8 +3,8 @@
 from typing import Any
 
 from evotick_runtime.arrays import Floats, Singles
-from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import (
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import (
     PIXEL_WIDTH,
     Lanes,
     lane_sum,

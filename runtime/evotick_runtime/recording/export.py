@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from evotick_runtime.observers import Tick
+from evotick_runtime.interfaces import Tick
 from evotick_runtime.output import as_text, atomic_file, claim_file
 from evotick_runtime.recording.reader import Recording
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Generator, Mapping
 
-from evotick_runtime.observers import Tick
+from evotick_runtime.interfaces import Body, Clock, Command, Reading, Tick
 from evotick_runtime.recording.reader import Recording
-from evotick_runtime.seam import Body, Clock, Command, Reading
 
 
 class RecordedBody(Body):

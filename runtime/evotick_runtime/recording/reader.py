@@ -12,7 +12,7 @@ from mcap.exceptions import EndOfFile, InvalidMagic, McapError
 from zstandard import ZstdError
 
 from evotick_runtime.errors import InputError
-from evotick_runtime.observers import RunInfo, Tick
+from evotick_runtime.interfaces import RunInfo, Tick
 from evotick_runtime.recording import layout
 from evotick_runtime.recording.records import topic_messages
 from evotick_runtime.telemetry.schema import VERSION, Dropped, End, Start

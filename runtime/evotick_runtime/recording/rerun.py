@@ -8,9 +8,8 @@ from typing import Self
 
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import InputError
-from evotick_runtime.observers import RunInfo, Tick
+from evotick_runtime.interfaces import Command, Controller, RunInfo, Tick
 from evotick_runtime.safety import BadCommand, within_limits
-from evotick_runtime.seam import Command, Controller
 
 SAME_WITHIN = 1e-9
 """Commands this close count as the same, because processors differ in their last digits."""

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from evotick_runtime.errors import EvotickError, InputError
+from evotick_runtime.interfaces import RunInfo, Tick
 from evotick_runtime.logs import log
-from evotick_runtime.observers import RunInfo, Tick
 from evotick_runtime.recording import layout
 from evotick_runtime.recording.mcap_file import McapFile, Message
 from evotick_runtime.recording.spool import Spool

@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from evotick_runtime.errors import DeviceError, InputError
-from evotick_runtime.telemetry.gate import TELEMETRY_PATH
+from evotick_runtime.telemetry.routes import TELEMETRY_PATH
 from evotick_runtime.telemetry.schema import (
     MAX_MESSAGE_BYTES,
     VERSION,

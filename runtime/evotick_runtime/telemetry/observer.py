@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from evotick_runtime.observers import RunInfo, Tick
-from evotick_runtime.telemetry.gate import Page
+from evotick_runtime.interfaces import RunInfo, Tick
+from evotick_runtime.telemetry.routes import Page
 from evotick_runtime.telemetry.schema import Frame, Mode, Start, TickMessage
 from evotick_runtime.telemetry.server import OnChange, TelemetryServer
 

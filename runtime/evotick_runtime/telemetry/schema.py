@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
-from evotick_runtime.observers import RunInfo, Tick
-from evotick_runtime.seam import Channel, Observation, Reading
+from evotick_runtime.interfaces import Channel, Observation, Reading, RunInfo, Tick
 
 VERSION = 1
 """Goes up when a field is removed or changes meaning. Readers ignore new fields and types."""

@@ -19,7 +19,7 @@ from websockets.frames import CloseCode
 from evotick_runtime.errors import InputError
 from evotick_runtime.logs import log
 from evotick_runtime.telemetry.broadcast import Broadcast, Subscription, encode
-from evotick_runtime.telemetry.gate import TELEMETRY_PATH, Page, answer
+from evotick_runtime.telemetry.routes import TELEMETRY_PATH, Page, answer
 from evotick_runtime.telemetry.schema import (
     MAX_COMMAND_BYTES,
     MAX_MESSAGE_BYTES,

@@ -7,8 +7,8 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import WIDTH, blocks_for, lane_rows, load, store
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import WIDTH, blocks_for, lane_rows, load, store
 from evotick_sims.chip import newton
 from evotick_sims.chip.die import parameters
 from evotick_sims.chip.genome import Circuit

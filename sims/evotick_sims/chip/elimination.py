@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Flags, Floats, Indices
-from evotick_runtime.kernels import inlined, kernel
+from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_sims.chip.genome import NODE_COUNT
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import Lanes, any_lane, larger, load, magnitude, smaller, spread, store, where
+from evotick_runtime.compile.kernels import inlined
+from evotick_runtime.compile.lanes import Lanes, any_lane, larger, load, magnitude, smaller, spread, store, where
 from evotick_sims.chip.plan import DRAIN_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
 from evotick_sims.chip.sparse import factorise, solve
 from evotick_sims.chip.transistor import channel

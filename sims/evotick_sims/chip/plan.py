@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.kernels import inlined, kernel
+from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_sims.chip.elimination import Mesh
 from evotick_sims.chip.genome import CELL_POLARITY, GND, NODE_COUNT, OPEN, PIN_NODES, VDD, Circuit
 from evotick_sims.chip.pruning import live_part

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Indices
-from evotick_runtime.kernels import kernel
+from evotick_runtime.compile.kernels import kernel
 from evotick_sims.chip.genome import CELL_POLARITY, GND, OPEN, PIN_NODES, VDD, Circuit
 
 

@@ -1,8 +1,8 @@
 """Sparse LU without pivoting, on eight matrices with one pattern. `plan` describes the layout."""
 
 from evotick_runtime.arrays import Floats
-from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import Lanes, load, magnitude, store, where
+from evotick_runtime.compile.kernels import inlined
+from evotick_runtime.compile.lanes import Lanes, load, magnitude, store, where
 from evotick_sims.chip.plan import Rows
 
 

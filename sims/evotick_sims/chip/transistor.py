@@ -1,7 +1,7 @@
 """A SPICE level 1 transistor with a switch in series with its source and with its drain."""
 
-from evotick_runtime.kernels import inlined
-from evotick_runtime.lanes import Lanes, larger, magnitude, smaller, sqrt, where
+from evotick_runtime.compile.kernels import inlined
+from evotick_runtime.compile.lanes import Lanes, larger, magnitude, smaller, sqrt, where
 
 
 @inlined

@@ -11,10 +11,10 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.chip import SUPPLY_V, Wiring, sense_to_volts, volts_to_command
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, lane_rows, load, smaller, spread, store, where
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import tanh
-from evotick_runtime.kernels import inlined, kernel
-from evotick_runtime.lanes import WIDTH, Lanes, blocks_for, lane_rows, load, smaller, spread, store, where
 from evotick_sims.chip.genome import GND, Circuit
 from evotick_sims.chip.plan import LENGTH_UM, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
 from evotick_sims.chip.settings import ChipSettings

@@ -4,9 +4,9 @@ import pytest
 
 import evotick
 from evotick_drivers.camera.emulator import serve_camera
-from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
-from evotick_drivers.robots.emulator import RobotEmulator
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.transport.faults import FaultInjector, Faults
 from numbered_frames import numbered_frame
 from rigs import Wheels, WireChip, line_server, python_process, refusing_port
 

@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 import evotick
-from evotick_drivers.faults import FaultInjector, Faults
 from evotick_drivers.fpta.emulator import serve_chip
-from evotick_drivers.robots.emulator import RobotEmulator
-from evotick_evolution.staging import simulated_robot
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.transport.faults import FaultInjector, Faults
+from evotick_evolution.envs.robots import simulated_robot
 from evotick_sims.trials import Trial
 from rigs import Collector, Wheels, WireChip, eventually, forward, is_alive, python_process, refusing_port
 

@@ -14,10 +14,9 @@ from playwright.sync_api import expect
 import evotick
 from champions import random_champion
 from evotick.dashboard import load_pages, page_url
-from evotick.watching import watch_evolution
+from evotick.dashboard.observers import watch_evolution
+from evotick_runtime.interfaces import Channel, RunInfo
 from evotick_runtime.loop import run_loop
-from evotick_runtime.observers import RunInfo
-from evotick_runtime.seam import Channel
 from evotick_runtime.telemetry.observer import Telemetry
 from evotick_runtime.telemetry.schema import Frame, Start, TickMessage
 from evotick_runtime.telemetry.server import TelemetryServer

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from evotick.replaying import replay
+from evotick.commands.replay import replay
 from evotick_runtime.errors import InputError
 from evotick_runtime.telemetry import schema
 from evotick_runtime.telemetry.client import watch

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from evotick.replaying import replay
+from evotick.commands.replay import replay
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import InputError
 from evotick_runtime.loop import run_loop

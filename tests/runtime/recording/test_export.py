@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from evotick_runtime.errors import InputError
+from evotick_runtime.interfaces import Channel
 from evotick_runtime.recording.export import csv_table
 from evotick_runtime.recording.reader import Recording
-from evotick_runtime.seam import Channel
 from runtime.telemetry.samples import INFO, make_tick, record
 
 

@@ -6,9 +6,8 @@ import time
 from dataclasses import astuple, replace
 from urllib.parse import urlsplit
 
-from evotick_runtime.observers import RunInfo, Tick
+from evotick_runtime.interfaces import Body, Channel, Controller, Observation, Reading, RunInfo, Tick
 from evotick_runtime.recording.writer import Recorder
-from evotick_runtime.seam import Body, Channel, Controller, Observation, Reading
 
 INFO = RunInfo(
     senses=[Channel("temperature", "°C")],

@@ -14,10 +14,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from evotick_runtime.errors import InputError
-from evotick_runtime.telemetry import gate
+from evotick_runtime.telemetry import routes
 from evotick_runtime.telemetry.broadcast import KEPT_TICKS
 from evotick_runtime.telemetry.client import watch
-from evotick_runtime.telemetry.gate import Page
+from evotick_runtime.telemetry.routes import Page
 from evotick_runtime.telemetry.schema import (
     MAX_COMMAND_BYTES,
     MAX_MESSAGE_BYTES,
@@ -173,7 +173,7 @@ def test_only_the_given_pages_are_served(server):
 
 
 def test_viewers_are_limited_in_number(server, monkeypatch):
-    monkeypatch.setattr(gate, "MAX_VIEWERS", 2)
+    monkeypatch.setattr(routes, "MAX_VIEWERS", 2)
     with watch(server.url), watch(server.url), pytest.raises(InvalidStatus, match="503"):
         connect(server.url, proxy=None)
 

@@ -1,0 +1,126 @@
+"""Our evaluation for other people's searches, and our searches for other people's evaluation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evotick_evolution.config import Overrides
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.evaluation.backends import Columns, LocalBench
+from evotick_evolution.evaluation.evaluator import one_each
+from evotick_evolution.evaluation.scores import averaged, best_first
+from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.searches.generation import bred
+from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.own_fitness import name_of, task_of
+from evotick_runtime.arrays import Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.errors import InputError
+from evotick_sims.trials import Trial
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    fitness: Floats
+    """Shape (genomes, trials)."""
+    measures: Floats
+    """Shape (genomes, trials, measures)."""
+    score: Floats
+    """Each genome's trials, averaged as the task does. Higher is better."""
+
+
+class Evaluator:
+    """Scores rows of `size` real numbers. Weights are clipped to their range, and a bit is 1 if positive.
+
+    A measure is written like a fitness function. Use it in a `with` block, or `close` it.
+    """
+
+    def __init__(
+        self,
+        task: str | Path = "avoid",
+        *,
+        settings: Overrides = (),
+        fitness: FitnessFunction | None = None,
+        measures: Sequence[FitnessFunction] = (),
+        workers: int | None = None,
+    ) -> None:
+        experiment = load_experiment(task, settings, name_of(fitness))
+        self._task = task_of(experiment, fitness)
+        self.experiment = self._task.prepare(experiment)
+        self.size = len(self.experiment.genotype.random(np.random.default_rng(0)))
+        self._work = partial(_measure, self._task, [self._task.fitness, *measures])
+        self._bench, self._calls = LocalBench(workers), 0
+
+    def __call__(self, genomes: ArrayLike, trial_set: int | None = None) -> Evaluation:
+        """All the genomes meet the same trials: new ones on each call, or the set with this number."""
+        self._calls += 1
+        experiment, number = self.experiment, self._calls if trial_set is None else trial_set
+        trials = fresh_trials(experiment.seed, Purpose.TRAINING, number, experiment.trial.count)
+        (table,) = self._bench.run(experiment, self._work, self._decoded(genomes), trials)
+        return Evaluation(table[..., 0], table[..., 1:], averaged(table[..., 0], experiment.trial.average))
+
+    def champion(self, genome: ArrayLike) -> Champion:
+        """To save, evaluate, run or export."""
+        return Champion(self.experiment, self._decoded(genome)[0])
+
+    def close(self) -> None:
+        self._bench.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def _decoded(self, genomes: ArrayLike) -> Genomes:
+        rows = np.atleast_2d(np.asarray(genomes, np.float64))
+        if rows.shape[1:] != (self.size,) or not len(rows) or not np.isfinite(rows).all():
+            raise InputError(f"genomes must be rows of {self.size} finite numbers; these have shape {rows.shape}")
+        return self.experiment.genotype.from_floats(rows)
+
+
+def _measure(
+    task: Task,
+    functions: Sequence[Callable[..., Floats]],
+    experiment: Experiment,
+    controllers: BatchController,
+    genomes: Genomes,
+    trials: Sequence[Trial],
+) -> Columns:
+    run = task.play(experiment, controllers, genomes, trials)
+    return [np.column_stack([one_each(function, run) for function in functions])]
+
+
+class AskTell:
+    """The search that the settings name, one generation at a time. An `Evaluator` takes its genomes as they are."""
+
+    def __init__(self, task: str | Path = "avoid", *, settings: Overrides = ()) -> None:
+        self._experiment = load_experiment(task, settings)
+        self._experiment.search.check_size(self._experiment.genotype)
+        self.generation = 0
+        self.ranked: Genomes | None = None
+        """The last generation that was told, best first."""
+        self._asked: Genomes | None = None
+
+    def ask(self) -> Genomes:
+        """The same genomes until `tell` is called."""
+        if self._asked is None:
+            self._asked = bred(self._experiment, self.ranked, self.generation + 1)
+        return self._asked.copy()
+
+    def tell(self, scores: ArrayLike) -> None:
+        """One for each genome asked for. Higher is better, and what is not finite ranks last."""
+        values = np.asarray(scores, np.float64)
+        if self._asked is None or values.shape != (len(self._asked),):
+            raise InputError("`tell` takes one score for each genome of the last `ask`")
+        self.ranked = self._asked[best_first(np.where(np.isfinite(values), values, np.nan))]
+        self._asked, self.generation = None, self.generation + 1

@@ -1,0 +1,120 @@
+"""`adapt`: a run with learning, scoring and changes to the world."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evotick.commands.other_body import warn_of_other_body
+from evotick.dashboard.observers import observers_for
+from evotick.dashboard.scenes import arena_scene, eye_scene
+from evotick.devices.connection import Devices
+from evotick.devices.emulation import trial_of
+from evotick_evolution.adaptation.autosave import Keeper, load_learned
+from evotick_evolution.adaptation.changes import read_schedule
+from evotick_evolution.adaptation.learner import Learner
+from evotick_evolution.adaptation.online_score import Period, ScoredWorld
+from evotick_evolution.adaptation.perturbed_body import Changing
+from evotick_evolution.config import Overrides
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.runs.champion import Champion, load_champion
+from evotick_evolution.tasks.own_fitness import task_of
+from evotick_runtime.clocks import VirtualClock, check_schedule
+from evotick_runtime.errors import InputError
+from evotick_runtime.interfaces import Observer
+from evotick_runtime.loop import run_loop
+from evotick_runtime.output import claim_file
+from evotick_runtime.process.blocking import blocking
+from evotick_runtime.process.stopping import StopRequest
+from evotick_runtime.summary import Summary
+
+
+@dataclass(frozen=True)
+class Adapted:
+    run: Summary
+    fitness: float | None
+    """None on a named robot, whose place is not known."""
+    periods: Sequence[Period]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.run.to_dict() | {"fitness": self.fitness, "periods": [p._asdict() for p in self.periods]}
+
+    def __str__(self) -> str:
+        scores = [f"{period.seconds:8g} s: fitness {period.fitness:.4g}" for period in self.periods]
+        return "\n".join([str(self.run), *scores])
+
+
+async def adapt_async(
+    champion: str | Path | Champion,
+    *,
+    robot: str | None = None,
+    camera: str | None = None,
+    schedule: str | Path | None = None,
+    state: str | Path | None = None,
+    fast: bool = False,
+    rate_hz: float | None = None,
+    seconds: float | None = None,
+    record: str | Path | None = None,
+    dashboard: bool = False,
+    port: int = 0,
+    seed: int | None = None,
+    fitness: FitnessFunction | None = None,
+    settings: Overrides = (),
+    observers: Sequence[Observer] = (),
+    stop: StopRequest | None = None,
+) -> Adapted:
+    """Run a champion on a simulated robot, or on the one at `robot`, while `schedule` changes things.
+
+    What it learns is kept in the file `state`, and continued from there. `fast` does not wait for real time.
+    """
+    check_schedule(rate_hz, seconds)
+    champion = load_champion(champion, settings)
+    experiment, trial = champion.experiment, trial_of(champion.experiment, seed)
+    if fast and robot is not None:
+        raise InputError("only a simulated robot can run faster than real time; leave out one or the other")
+    if camera is not None and robot is None:
+        raise InputError("a simulated robot has its own camera; name the robot too, or leave the camera out")
+    devices = Devices(robot, None, camera)
+    devices.to_emulate([champion])
+    warn_of_other_body(champion, robot)
+    with claim_file(Path(state), may_exist=True) if state else nullcontext():
+        learned = load_learned(Path(state), champion) if state else None
+        learner = Learner(champion, trial.key[0], learned)
+        world = None if robot else ScoredWorld(champion, task_of(experiment, fitness), trial)
+        body = Changing(
+            world.robot if world else devices.body([champion], trial.key[0]),
+            experiment,
+            world is not None,
+            learner.life,
+            world.change if world else lambda _change: None,
+        )
+        if schedule:
+            body.schedule(read_schedule(Path(schedule)), schedule)
+        scene = arena_scene(experiment) if world else devices.scene([champion])
+        scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
+        watchers = observers_for(
+            record=Path(record) if record else None, dashboard=dashboard, port=port, on_change=body.ask
+        )
+        summary = await run_loop(
+            body,
+            champion.with_inputs(learner),
+            rate_hz=rate_hz or experiment.rate_hz,
+            seconds=experiment.trial.duration_s if fast and seconds is None else seconds,
+            clock=VirtualClock() if fast else None,
+            observers=[
+                *([world] if world else []),
+                *watchers,
+                *([Keeper(Path(state), learner)] if state else []),
+                *observers,
+            ],
+            scene=scene | eye_scene(experiment, champion.eye_bits),
+            stop=stop,
+            inspect=world.inspect if world else None,
+        )
+    return Adapted(summary, world.fitness if world else None, world.periods if world else [])
+
+
+adapt = blocking(adapt_async)

@@ -1,0 +1,133 @@
+"""`evaluate`: score a champion on fresh trials."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from evotick.commands.backends import open_bench
+from evotick.commands.results import Result
+from evotick_evolution.analysis.traces import Trace, trace_of, traces_of
+from evotick_evolution.config import Overrides, checked
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.evaluator import score, scores_of
+from evotick_evolution.evaluation.scores import Scores
+from evotick_evolution.evaluation.summary import record_of, trials_passed
+from evotick_evolution.runs.champion import Champion, load_champion
+from evotick_evolution.runs.experiment import Seed
+from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.own_fitness import name_of, task_of
+from evotick_runtime.errors import InputError
+from evotick_runtime.output import atomic_file, claim_file
+from evotick_sims.trials import Trial
+
+MAX_TRIALS = 1_000_000
+WIRES = ("tcp", "serial", "real-time")
+_TRACE_GROUP = 48
+
+
+@dataclass(frozen=True)
+class Evaluated(Result):
+    fitness: float | None
+    """The mean, over sets of trials, of the score that evolution reports."""
+    success_rate: float | None
+    """None if there is no bar for success, or the bar is for another fitness function."""
+    crash_rate: float
+    squares: float
+    trials: int
+    steps: int
+    """Robot-steps in all the trials together."""
+    unsettled_steps: int
+    """Those on which the chip model's currents did not balance."""
+
+
+def evaluate(
+    champion: str | Path | Champion,
+    *,
+    trials: int | None = None,
+    seed: int = 0,
+    fitness: FitnessFunction | None = None,
+    settings: Overrides = (),
+    trace: str | Path | None = None,
+    chip: str | None = None,
+    wire: str | None = None,
+    workers: int | None = None,
+) -> Evaluated:
+    """Score a champion on trials that no evolution uses; by default, as many as evolution's test has.
+
+    With `wire` ("tcp", "serial" or "real-time"), they run on the emulators, and are one set by default.
+    """
+    evolved = load_champion(champion)
+    champion = load_champion(evolved, settings)
+    experiment = champion.experiment
+    count = (1 if wire else experiment.success.sets) * experiment.trial.count if trials is None else trials
+    count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
+    chosen = fresh_trials(checked(seed, Seed, "seed"), Purpose.EVALUATION, 0, count)
+    task = task_of(experiment, fitness)
+    if trace is not None and Path(trace).suffix.lower() != ".csv":
+        raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {trace}")
+    if wire not in (None, *WIRES):
+        raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
+    with nullcontext() if trace is None else claim_file(Path(trace)):
+        scores = _play(champion, task, chosen, trace, chip, wire, workers)
+    record = record_of(scores, experiment.trial)
+    bar, was = experiment.success, evolved.experiment
+    is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
+    return Evaluated(
+        record.fitness if math.isfinite(record.fitness) else None,
+        float(trials_passed(scores, bar).mean()) if bar.reached or (bar.is_set and is_own_scale) else None,
+        record.crashes / count,
+        record.squares,
+        count,
+        int(scores.steps.sum()),
+        int(scores.unsettled_steps.sum()),
+    )
+
+
+def _play(
+    champion: Champion,
+    task: Task,
+    trials: Sequence[Trial],
+    trace: str | Path | None,
+    chip: str | None,
+    wire: str | None,
+    workers: int | None,
+) -> Scores:
+    if wire is None:
+        with open_bench(chip, workers) as bench:
+            _write_trace(trace, _traces(champion, bench, trials))
+            return score(champion.experiment, task, bench, champion.genome[None], trials)
+    from evotick.devices.loopback import play_over_wire
+
+    task.check(champion.experiment)
+    runs = play_over_wire(champion, trials, wire, chip)
+    _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
+    columns = zip(*(scores_of(task, run) for run in runs), strict=True)
+    return Scores._make(np.concatenate(column)[None] for column in columns)
+
+
+def _traces(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> Iterator[Trace]:
+    for first in range(0, len(trials), _TRACE_GROUP):
+        yield from traces_of(champion, bench, trials[first : first + _TRACE_GROUP])
+
+
+def _write_trace(path: str | Path | None, traces: Iterable[Trace]) -> None:
+    if path is None:
+        return
+    with atomic_file(Path(path)) as file:
+        for number, trace in enumerate(traces):
+            if not number:
+                csv.writer(header := io.StringIO(), lineterminator="\n").writerow(["trial", *trace.columns])
+                file.write(header.getvalue().encode())
+            rows = np.column_stack(list(trace.columns.values()))
+            line = f"{number}" + ",%.10g" * rows.shape[1] + "\n"
+            file.write((line * len(rows) % tuple(rows.ravel().tolist())).encode())

@@ -1,0 +1,133 @@
+"""`evolve`: from settings to a run folder with a champion and a report."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evotick.commands.backends import ChipUrls, open_bench
+from evotick.commands.progress import progress_bar
+from evotick.commands.results import Result
+from evotick.dashboard.observers import watch_evolution
+from evotick.dashboard.scenes import arena_scene
+from evotick.reports.run import write_report
+from evotick_evolution.analysis.traces import sample_traces
+from evotick_evolution.config import Overrides, override_pairs
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint
+from evotick_evolution.runs.folder import RunFolder
+from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.runs.loop import beginning, carry_on, facing_rivals, outcome_of, rival_champion
+from evotick_evolution.tasks.own_fitness import name_of, task_of
+
+_PATHS_EVERY_S = 2.0
+
+
+@dataclass(frozen=True)
+class Evolved(Result):
+    success: bool | None
+    """Whether the champion passed validation. None if there is no bar to meet."""
+    generations: int
+    evaluations: int
+    fitness: float | None
+    """The champion's mean score over fresh sets of trials, which decided nothing."""
+    reached: float | None
+    """The share of those trials, or of the words in them, that reached the task's goal."""
+    crashes: int
+    squares: float
+    trials: int
+    """How many fresh trials the figures above come from."""
+    champion: Path
+    report: Path
+
+
+def evolve(
+    task: str | Path = "avoid",
+    *,
+    out: str | Path,
+    seed: int | None = None,
+    generations: int | None = None,
+    controller: str | None = None,
+    search: str | None = None,
+    arena: str | Path | dict[str, Any] | None = None,
+    fitness: FitnessFunction | None = None,
+    settings: Overrides = (),
+    start_from: str | Path | None = None,
+    data: str | Path | None = None,
+    chip: ChipUrls = None,
+    workers: int | None = None,
+    progress: bool = True,
+    dashboard: bool = False,
+    port: int = 0,
+) -> Evolved:
+    """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes.
+
+    A run resumes with its stored settings. Any that are given must agree with those, but for `generations`.
+    """
+    named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
+    named |= {"arena": arena, "voice.data": data}  # type: ignore[dict-item]
+    overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
+    resumed = RunFolder(out).stored()
+    experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None)
+    goal = task_of(experiment, fitness)
+    earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
+    first = beginning(experiment, goal, earlier, bool(chip), resumed)
+    with ExitStack() as stack:
+        bench = stack.enter_context(open_bench(chip, workers))
+        folder = stack.enter_context(RunFolder(out))
+        checkpoint = folder.resume(first)
+        show = stack.enter_context(progress_bar(checkpoint, progress))
+        publish = stack.enter_context(_dashboard(checkpoint, bench, port)) if dashboard else None
+
+        def keep_going(latest: Checkpoint) -> bool:
+            show(latest)
+            return publish(latest) if publish else True
+
+        outcome = outcome_of(carry_on(checkpoint, goal, bench, folder.save, keep_going), goal, bench)
+        outcome.champion.save(folder.champion_file)
+        if experiment.rival:
+            rival_champion(outcome.checkpoint).save(folder.rival_file)
+        with folder.dispensable():
+            write_report(folder.report_file, outcome, goal, bench)
+    record, champion = outcome.record, outcome.champion
+    return Evolved(
+        outcome.success,
+        champion.generation,
+        outcome.evaluations,
+        champion.fitness,
+        record.reached if goal.reached else None,
+        record.crashes,
+        record.squares,
+        record.trials,
+        folder.champion_file,
+        folder.report_file,
+    )
+
+
+@contextmanager
+def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callable[[Checkpoint], bool]]:
+    """Yield a function that publishes a generation, and returns false once the stop button is pressed."""
+    experiment, stop = resumed.experiment, threading.Event()
+    paths_due_s = 0.0
+    with watch_evolution(scene=arena_scene(experiment), request_stop=stop.set, port=port) as watcher:
+
+        def publish(latest: Checkpoint) -> bool:
+            nonlocal paths_due_s
+            message = latest.history[-1].row()
+            if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
+                message["paths"] = [
+                    path.points_cm[::2].tolist()
+                    for path in sample_traces(Champion(facing_rivals(latest), latest.progress.ranked[0]), bench)
+                ]
+                paths_due_s = time.monotonic() + _PATHS_EVERY_S
+            watcher.publish(message)
+            return not stop.is_set()
+
+        for generation in resumed.history:
+            watcher.publish(generation.row())
+        yield publish

@@ -1,0 +1,122 @@
+"""Run a controller in real time, on emulators or on real devices."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evotick.commands.other_body import warn_of_other_body
+from evotick.dashboard.observers import observers_for
+from evotick.dashboard.scenes import arena_scene, eye_scene
+from evotick.devices.connection import Devices, seer_among
+from evotick.devices.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults, trial_of, with_model
+from evotick_drivers.transport.faults import Faults
+from evotick_evolution.config import Overrides
+from evotick_evolution.runs.champion import Champion, load_champion
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.runs.loading import load_experiment
+from evotick_runtime.clocks import VirtualClock, check_schedule
+from evotick_runtime.errors import InputError
+from evotick_runtime.interfaces import Body, Clock, ControlFunction, Controller, Observer
+from evotick_runtime.logs import log
+from evotick_runtime.loop import run_loop
+from evotick_runtime.process.blocking import blocking
+from evotick_runtime.process.stopping import StopRequest
+from evotick_runtime.safety import Limits
+from evotick_runtime.summary import Summary
+
+if TYPE_CHECKING:
+    from evotick.commands.listen import VoiceControl
+
+CAMERA_RATE_HZ = 5.0
+
+
+async def run_async(
+    controller: str | Path | Champion | Controller | ControlFunction,
+    *,
+    robot: str | Body | None = None,
+    chip: str | None = None,
+    camera: str | None = None,
+    rate_hz: float | None = None,
+    seconds: float | None = None,
+    record: str | Path | None = None,
+    dashboard: bool = False,
+    port: int = 0,
+    voice: "VoiceControl | None" = None,
+    task: str | Path | None = None,
+    settings: Overrides = (),
+    seed: int | None = None,
+    model: str | None = None,
+    faults: AnyFaults = (),
+    realtime: bool = False,
+    limits: Limits | None = None,
+    clock: Clock | None = None,
+    observers: Sequence[Observer] = (),
+    stop: StopRequest | None = None,
+) -> Summary:
+    """Run a champion, a `Controller` or a function until `seconds` have passed or it is interrupted.
+
+    `robot` is a URL or a `Body`. Without one the robot is emulated, as are the chip and the camera of a
+    champion that needs them; `task`, `settings`, `seed`, `model` and `faults` set those emulators up.
+    `camera` is a URL, or "emulator". The robot is stopped before this returns or raises.
+    """
+    check_schedule(rate_hz, seconds)
+    if model is not None and robot is not None:
+        raise InputError(f"the model option is for the emulated robot; add ?model={model} to the URL instead")
+    champions, experiment = _load(controller, voice, task, with_model(model, settings))
+    rate_hz = rate_hz or (min(experiment.rate_hz, CAMERA_RATE_HZ) if camera else experiment.rate_hz)
+    devices, trial = Devices(robot, chip, camera), trial_of(experiment, seed)
+    lockstep_s = 1 / rate_hz if isinstance(clock, VirtualClock) else None
+    setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
+    if setup.faults != Faults() and not setup.devices:
+        raise InputError("faults are injected by emulators, and this run uses none; leave the faults out")
+    for champion in champions:
+        warn_of_other_body(champion, robot)
+    watchers = observers_for(record=Path(record) if record else None, dashboard=dashboard, port=port)
+    stop, emulators, seer = stop or StopRequest(), Emulators(setup), seer_among(champions)
+    async with AsyncExitStack() as stack:
+        if setup.devices:
+            log.info("starting the emulators", devices=", ".join(setup.devices))
+            async with stop.interrupting():
+                await stack.enter_async_context(emulators)
+        if stop.reason:
+            return Summary(rate_hz, ending=stop.reason)
+        devices = replace(devices, **{device: getattr(emulators, device) for device in setup.devices})
+        is_all_emulated = robot is None and (devices.camera is None or "camera" in setup.devices)
+        body = devices.body(champions, trial.key[0], in_lockstep=bool(lockstep_s) and is_all_emulated)
+        brains = [devices.controller(champion, trial) for champion in champions]
+        body, brain = voice.rig(body, brains) if voice else (body, brains[0] if brains else controller)
+        assert not isinstance(brain, str | Path | Champion)
+        # Only the emulated robot is known to be in the experiment's arena.
+        scene = (arena_scene(experiment) if robot is None else {}) | devices.scene(champions) | {"seed": trial.key[0]}
+        return await run_loop(
+            body,
+            brain,
+            rate_hz=rate_hz,
+            seconds=seconds,
+            clock=clock,
+            observers=[*watchers, *observers],
+            scene=scene | eye_scene(experiment, seer.eye_bits if seer else None),
+            limits=limits,
+            stop=stop,
+            realtime=realtime,
+            inspect=emulators.pose if robot is None else None,
+        )
+
+
+run = blocking(run_async)
+
+
+def _load(
+    controller: object, voice: "VoiceControl | None", task: str | Path | None, settings: Overrides
+) -> tuple[list[Champion], Experiment]:
+    """The champions that will drive, and the experiment whose world is emulated."""
+    if not isinstance(controller, str | Path | Champion):
+        if voice:
+            raise InputError("a voice switches between two champions, and not to a controller of your own")
+        return [], load_experiment(task or DEFAULT_TASK, settings)
+    if task is not None:
+        raise InputError("a champion brings its own task; change it with `settings` instead")
+    champions = [load_champion(each, settings) for each in (controller, *([voice.other] if voice else []))]
+    return champions, (seer_among(champions) or champions[0]).experiment

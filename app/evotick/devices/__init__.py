@@ -1,0 +1,1 @@
+"""Real and emulated devices, joined to a controller."""

@@ -1,0 +1,106 @@
+"""Emulated devices in a process of their own, which ends when this one does."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from evotick_drivers.robots.registry import find_model
+from evotick_drivers.transport.faults import Faults, parse_faults
+from evotick_evolution.config import Overrides, checked, override_pairs
+from evotick_evolution.runs.experiment import Experiment, Seed
+from evotick_evolution.runs.loading import load_experiment
+from evotick_runtime.errors import InputError
+from evotick_runtime.process.blocking import run_blocking
+from evotick_runtime.process.subprocesses import Child
+from evotick_sims.trials import Trial
+
+DEFAULT_TASK = "avoid"
+DEVICES = ("robot", "chip", "camera")
+
+AnyFaults = Faults | str | Iterable[str]
+"""`Faults`, or texts as on the command line: `"wifi"`, `["latency_s=0.05", "garble=0.01"]`."""
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """What to emulate. It is checked here, before a process is spent on it."""
+
+    experiment: Experiment
+    trial: Trial
+    devices: tuple[str, ...] = DEVICES
+    lockstep_s: float | None = None
+    serial: bool = False
+    faults: Faults = Faults()
+
+    def __post_init__(self) -> None:
+        if "robot" in self.devices:
+            if self.experiment.arena is None:
+                raise InputError(f"the {self.experiment.task} task has no robot to emulate; choose another")
+            find_model(self.experiment.robot.model)
+
+
+def trial_of(experiment: Experiment, seed: int | None) -> Trial:
+    return Trial((experiment.seed if seed is None else checked(seed, Seed, "seed"),))
+
+
+def with_model(model: str | None, settings: Overrides) -> Overrides:
+    return dict(([] if model is None else [("robot.model", model)]) + override_pairs(settings))
+
+
+def as_faults(faults: AnyFaults) -> Faults:
+    if isinstance(faults, Faults):
+        return faults
+    return parse_faults([faults] if isinstance(faults, str) else faults)
+
+
+class Emulators:
+    """Enter it with `with` or `async with`. Then `robot`, `chip` and `camera` are URLs."""
+
+    robot: str
+    chip: str
+    camera: str
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    async def __aenter__(self) -> Self:
+        self._child = Child("emulator", "evotick.devices.emulator_host", msgspec.to_builtins(self.setup))
+        try:
+            vars(self).update(await self._child.ready())
+        except BaseException:
+            self._child.kill()
+            raise
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        self._child.kill()
+
+    def __enter__(self) -> Self:
+        return run_blocking(self.__aenter__())
+
+    def __exit__(self, *_error: object) -> None:
+        self._child.kill()
+
+    def pose(self) -> Mapping[str, float]:
+        """Where the simulated robot was a moment ago: `x_cm`, `y_cm`, `heading_deg` and `touching`."""
+        return self._child.newest()
+
+
+def emulate(
+    task: str | Path = DEFAULT_TASK,
+    *,
+    settings: Overrides = (),
+    seed: int | None = None,
+    model: str | None = None,
+    lockstep: bool = False,
+    serial: bool = False,
+    faults: AnyFaults = (),
+) -> Emulators:
+    """Serve a robot, a chip and a camera for the length of a `with` block.
+
+    In `lockstep`, the robot takes one of the task's trial steps for each drive command.
+    """
+    experiment = load_experiment(task, with_model(model, settings))
+    lockstep_s = experiment.trial.step_s if lockstep else None
+    return Emulators(Setup(experiment, trial_of(experiment, seed), DEVICES, lockstep_s, serial, as_faults(faults)))

@@ -1,0 +1,112 @@
+"""Serve an experiment's simulated robot, chip and camera over the real protocols. Also runs as a process."""
+
+import asyncio
+import os
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from evotick.devices.emulation import Setup
+from evotick_drivers.fpta.emulator import serve_chip
+from evotick_drivers.robots.registry import find_model, sensors_option
+from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.transport.faults import FaultInjector
+from evotick_evolution.envs.robots import simulated_robot
+from evotick_runtime.errors import EvotickError
+from evotick_runtime.interfaces import Body
+from evotick_runtime.process.subprocesses import hear, read_orders, report
+from evotick_sims.chip.model import ChipModel
+from evotick_sims.robot import Robot
+
+if TYPE_CHECKING:
+    from evotick_sims.body import SimulatedRobot
+
+_POSE_PERIOD_S = 0.02
+_JPEG_QUALITY = 85
+
+
+@asynccontextmanager
+async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "SimulatedRobot | None"]]:
+    """Yield each device's URL, and the robot's body."""
+    experiment, trial, stepped = setup.experiment, setup.trial, asyncio.Event()
+    injectors = {device: FaultInjector(setup.faults, f"{device} {trial.key[0]}") for device in setup.devices}
+    urls, body = {}, None
+    async with AsyncExitStack() as stack:
+        if "chip" in injectors:
+            chip = ChipModel(experiment.chip, trial.turn(len(experiment.chip.dies)))
+            urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
+        if "robot" in injectors:
+            body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
+            robot = experiment.robot
+            emulator = RobotEmulator(body, robot.model, setup.lockstep_s, robot.top_speed_cm_s, _own_sensors(robot))
+            urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
+            if "camera" in injectors:
+                urls["camera"] = await stack.enter_async_context(_camera(setup, body, stepped, injectors["camera"]))
+        yield {device: urls[device] for device in setup.devices}, body
+
+
+def _own_sensors(robot: Robot) -> str:
+    is_usual = set(robot.ir_names) <= find_model(robot.model).sensors.keys()
+    return "" if is_usual else sensors_option(robot.ir_names, robot.ir_angles_deg)
+
+
+def _camera(
+    setup: Setup, body: "SimulatedRobot", stepped: asyncio.Event, injector: FaultInjector
+) -> AbstractAsyncContextManager[str]:
+    import simplejpeg
+
+    from evotick_drivers.camera.emulator import serve_camera
+    from evotick_runtime.perception.mirror import paint
+    from evotick_sims.sensors.panorama.camera import Camera
+    from evotick_sims.sensors.panorama.sensor import Panoramas
+
+    assert setup.experiment.arena
+    camera = setup.experiment.camera or Camera()
+    panoramas = Panoramas(setup.experiment.arena, camera, body.fleet.scene, [setup.trial])
+
+    def jpeg(_number: int) -> bytes:
+        stepped.clear()
+        frame = paint(body.view(panoramas.picture, camera.delay_s), camera.mirror)
+        return bytes(simplejpeg.encode_jpeg(frame, _JPEG_QUALITY, colorsubsampling="422"))
+
+    jpeg(0)  # Loads the kernels before anyone is waiting.
+    return serve_camera(jpeg, injector, stepped=stepped.wait if setup.lockstep_s else None)
+
+
+async def serve(setup: Setup, on_ready: Callable[[Mapping[str, str], Body | None], None]) -> None:
+    """Serve until cancelled."""
+    async with serving(setup) as (urls, body):
+        on_ready(urls, body)
+        await asyncio.Event().wait()
+
+
+def _tell_parent(urls: Mapping[str, str], body: Body | None) -> None:
+    report(urls)
+    if body is not None:
+        # In a thread, so that a parent that has stopped reading cannot hold up the robot.
+        threading.Thread(target=_report_poses, args=(body,), daemon=True).start()
+
+
+def _report_poses(body: Body) -> None:
+    while True:
+        report(body.inspect())
+        time.sleep(_POSE_PERIOD_S)
+
+
+def _end_with_parent() -> None:
+    while hear():
+        pass
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    orders = read_orders()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        asyncio.run(serve(msgspec.convert(orders, Setup), _tell_parent))
+    except EvotickError as error:
+        report({"error": str(error)})

@@ -1,0 +1,86 @@
+"""A simulated world that changes under a running robot, and the score that the robot earns in it."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from evotick_evolution.adaptation.changes import Change
+from evotick_evolution.envs.robots import lone_fleet, simulated_robot
+from evotick_evolution.envs.tick_recorder import Logbook
+from evotick_evolution.evaluation.evaluator import one_each
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.tasks.base import Task
+from evotick_runtime.interfaces import RunInfo, Tick
+from evotick_sims import motion
+from evotick_sims.trials import Trial
+
+
+class Period(NamedTuple):
+    """The time between two changes."""
+
+    seconds: float
+    fitness: float
+
+
+class ScoredWorld:
+    """An observer. It scores one trial's length at a time, so that its memory does not grow."""
+
+    def __init__(self, champion: Champion, task: Task, trial: Trial) -> None:
+        self._experiment, self._eye_bits = champion.experiment, champion.eye_bits
+        self._task, self._trial = task, trial
+        self.robot = simulated_robot(self._experiment, trial, self._eye_bits)
+        self.periods: list[Period] = []
+        self._seconds = self._fitness_seconds = 0.0
+
+    @property
+    def fitness(self) -> float | None:
+        seconds = sum(period.seconds for period in self.periods)
+        return sum(period.seconds * period.fitness for period in self.periods) / seconds if seconds else None
+
+    def inspect(self) -> Mapping[str, float]:
+        assert self._experiment.arena
+        return {
+            f"{name}_{axis}_cm": float(place_cm)
+            for name, patch in self._experiment.arena.patches().items()
+            for axis, place_cm in zip("xy", patch.centre_cm, strict=True)
+        }
+
+    async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
+        self._step_s, self._request_stop = 1 / info.rate_hz, request_stop
+        self._turn_page()
+
+    def observe(self, tick: Tick) -> None:
+        self._page.add(tick)
+        if not self.robot.fleet.active[0]:  # It has met its rival.
+            self._request_stop()
+        elif self._page.steps == self._page.room:
+            self._score_page()
+            self._turn_page()
+
+    def change(self, change: Change) -> None:
+        self._end_period()
+        if change.is_of_the_world:
+            self._experiment = change.applied_to(self._experiment)
+            if change.switch_cm:
+                self.robot.fleet.state[motion.LIT] = 0.0
+            self.robot.rebuild(lone_fleet(self._experiment, self._trial, self._eye_bits))
+        self._turn_page()
+
+    async def close(self, ending: str) -> None:
+        self._end_period()
+
+    def _turn_page(self) -> None:
+        self._page = Logbook(self._experiment, self.robot, self._step_s)
+        self._page.begin()
+
+    def _score_page(self) -> None:
+        if steps := self._page.steps:
+            run = self._page.trajectory(whole_trial=not self.robot.fleet.active[0])
+            fitness = float(one_each(self._task.fitness, run)[0])
+            self._fitness_seconds += fitness * self._step_s * (self._page.room if self._task.is_summed else steps)
+            self._seconds += steps * self._step_s
+
+    def _end_period(self) -> None:
+        self._score_page()
+        if self._seconds:
+            self.periods.append(Period(round(self._seconds, 6), self._fitness_seconds / self._seconds))
+        self._seconds = self._fitness_seconds = 0.0

@@ -1,0 +1,1 @@
+"""Batch environments, the one loop that steps them, and the trajectory that it records."""

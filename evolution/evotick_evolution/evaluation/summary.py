@@ -1,0 +1,45 @@
+"""Sum up a genome's trials, and hold them against the bar."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from evotick_evolution.evaluation.scores import Scores, mean_over_sets
+from evotick_evolution.runs.experiment import Success, TrialSettings
+from evotick_runtime.arrays import Floats
+
+
+class Record(NamedTuple):
+    """One genome's results over some trials."""
+
+    fitness: float
+    reached: float
+    crashes: int
+    squares: float
+    trials: int
+
+    def meets(self, bar: Success) -> bool:
+        fit = bar.is_set and self.fitness >= (-np.inf if bar.fitness is None else bar.fitness)
+        safe = bar.crashes is None or self.crashes <= bar.crashes
+        return fit and safe and self.reached >= bar.reached and self.squares >= bar.squares
+
+
+def record_of(scores: Scores, trial: TrialSettings) -> Record:
+    fitness = mean_over_sets(scores.fitness[0], trial.count, trial.average)
+    means = float(scores.reached.mean()), float(scores.squares.mean())
+    return Record(fitness, means[0], int(scores.crashed.sum()), means[1], scores.fitness.size)
+
+
+def is_promising(record: Record, bar: Success, set_size: int) -> bool:
+    """Whether a few training trials make a genome worth validating: they are half way from the bar to perfect."""
+    crashes = bar.crashes and bar.crashes * record.trials // (2 * bar.sets * set_size)
+    return record.meets(structs.replace(bar, reached=bar.reached and (bar.reached + 1) / 2, crashes=crashes))
+
+
+def trials_passed(scores: Scores, bar: Success) -> Floats:
+    """How far each trial succeeded on its own: it reached the task's goal, or else met the bar."""
+    if bar.reached:
+        return scores.reached
+    good = scores.fitness >= (-np.inf if bar.fitness is None else bar.fitness)
+    return (good & ~(scores.crashed & (bar.crashes is not None)) & (scores.squares >= bar.squares)) * 1.0

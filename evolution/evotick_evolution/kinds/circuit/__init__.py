@@ -1,0 +1,1 @@
+"""How a transistor array's circuits are laid out, mutated and sized."""

@@ -1,0 +1,135 @@
+"""How a task's defaults, a user's files and overrides combine into an experiment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from evotick_evolution.config import (
+    Overrides,
+    Table,
+    checked,
+    expanded,
+    merged,
+    override_pairs,
+    read_settings,
+)
+from evotick_evolution.runs.data_folders import with_data_found
+from evotick_evolution.runs.experiment import VERSION, Experiment
+from evotick_evolution.runs.layers import Layer, folded, path_from
+from evotick_evolution.tasks.registry import all_tasks, task_named
+from evotick_runtime.errors import InputError
+from evotick_runtime.files import check_version
+
+MAX_FILES_DEEP = 8
+
+_PRESET_KEYS = ("controllers", "searches")
+# The task's bar means nothing on another scale, and without its warm-up a search needs more breadth.
+_OWN_FITNESS_SEARCH = {"population": 48, "parents": 6}
+
+
+def load_experiment(
+    task_or_file: str | Path, overrides: Overrides = (), own_fitness: str = "", begun: Experiment | None = None
+) -> Experiment:
+    """`own_fitness` names a function that replaces the task's. A run that has `begun` has its own defaults."""
+    name = str(task_or_file)
+    is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or _names_a_file(name, Path()))
+    layer = _file_layer(Path(name)) if is_file else Layer({"task": name})
+    experiment = experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun)
+    return with_data_found(experiment, Path(name)) if is_file else experiment
+
+
+def experiment_from(
+    layers: Sequence[Layer],
+    overrides: Overrides,
+    source: object,
+    own_fitness: str = "",
+    begun: Experiment | None = None,
+) -> Experiment:
+    """Later layers win, and the last `task` among them may name another file."""
+    task, layers = _with_inherited(layers)
+    for layer in layers:
+        check_version(layer.value.get("version", VERSION), VERSION, source)
+    defaults, task_presets = _task_tables(task, own_fitness)
+    first = Layer(begun.table() if begun and begun.task == task else defaults)
+    last = Layer({"task": task} | ({"own_fitness": own_fitness} if own_fitness else {}))
+    given = _override_layers(overrides, Path())
+    source = f"{source}, or a setting" if given and source != "setting" else source
+    return _experiment(folded([first, *layers, *given, last], task_presets), source)
+
+
+def restored_experiment(table: Table, source: object) -> Experiment:
+    """The experiment that a champion or a checkpoint carries."""
+    check_version(table.get("version"), VERSION, source)
+    experiment = checked(table, Experiment, source)
+    task_named(experiment.task)
+    return with_data_found(experiment, source) if isinstance(source, Path) else experiment
+
+
+def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:
+    given = _override_layers(overrides, folder)
+    if not given:
+        return experiment
+    touched = {key for layer in given for key in layer.value}
+    first = Layer({key: value for key, value in experiment.table().items() if key in touched})
+    task_presets = _task_tables(experiment.task, experiment.own_fitness)[1]
+    return _experiment(experiment.table() | folded([first, *given], task_presets), "setting")
+
+
+def changed_for_test(evolved: Experiment, overrides: Overrides, folder: Path = Path()) -> Experiment:
+    """Other settings for a controller that is already evolved, and that remembers its own body."""
+    experiment = changed(evolved, overrides, folder)
+    is_same = experiment.evolved_for is not None or experiment.known_body == evolved.known_body
+    return experiment if is_same else structs.replace(experiment, evolved_for=evolved.known_body)
+
+
+def _experiment(table: Table, source: object) -> Experiment:
+    # Twice, so that a default of 90 is stored as 90.0, as it is once it has been read back.
+    return checked(checked(table, Experiment, source).table(), Experiment, source)
+
+
+def _override_layers(overrides: Overrides, folder: Path) -> list[Layer]:
+    """Whole tables go before single keys, so the order in which they were given does not matter."""
+    pairs = sorted(override_pairs(overrides), key=lambda pair: pair[0].count("."))
+    for key, _ in pairs:
+        if key in ("task", "version"):
+            raise InputError(f"`{key}` cannot be overridden; name the task or its file instead")
+    return [Layer(expanded({key: value}, "setting"), folder) for key, value in pairs]
+
+
+def _names_a_file(name: str, folder: Path) -> bool:
+    return bool(Path(name).suffix) or path_from(folder, name).is_file()
+
+
+def _file_layer(path: Path) -> Layer:
+    table = read_settings(path)
+    if "task" not in table:
+        hints = {"condition": "run it with `evotick study`", "width_cm": f"use --set arena={path}"}
+        hint = next((f". This looks like another kind of file: {hints[key]}" for key in hints if key in table), "")
+        raise InputError(f'{path} names no task; put task = "avoid" on its first line{hint}')
+    return Layer(table, path.parent)
+
+
+def _with_inherited(layers: Sequence[Layer]) -> tuple[str, list[Layer]]:
+    """Return the task's name, and the layers with the files that `task` leads through before them."""
+    layers = list(layers)
+    naming = next((layer for layer in reversed(layers) if "task" in layer.value), Layer({"task": None}))
+    for _ in range(MAX_FILES_DEEP):
+        task = naming.value["task"]
+        if not isinstance(task, str) or task in all_tasks() or not _names_a_file(task, naming.folder):
+            task_named(task)
+            return str(task), layers
+        layers.insert(0, naming := _file_layer(path_from(naming.folder, task)))
+    raise InputError(f"`task` leads through more than {MAX_FILES_DEEP} files; check that {task} does not name itself")
+
+
+def _task_tables(name: str, own_fitness: str) -> tuple[Table, Table]:
+    """A task's settings; and its defaults for each kind of controller and each search."""
+    table: Table = {}
+    for file in task_named(name).settings_files:
+        table = merged(table, read_settings(file))
+    task_presets = {key: table.pop(key, {}) for key in _PRESET_KEYS}
+    if own_fitness:
+        table |= {"success": {}, "search": {"name": "default"}}
+        task_presets["searches"] |= {"default": _OWN_FITNESS_SEARCH}
+    return table, task_presets

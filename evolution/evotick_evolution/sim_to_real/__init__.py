@@ -1,0 +1,1 @@
+"""Fit the simulator to a real robot and a real room."""

@@ -1,0 +1,64 @@
+"""Tell from infrared readings how a robot stands to a flat wall."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+from scipy.spatial import KDTree
+
+from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.wheeled import IR_NAMES
+from evotick_sims.arena import Arena
+from evotick_sims.robot import Robot
+from evotick_sims.simulation import Fleet, Stage
+from evotick_sims.trials import Trial
+
+_GAPS, _BEARINGS = 120, 1440
+_SEEN = 0.03
+_MISFIT = 0.12
+
+
+class Bearings(NamedTuple):
+    heading_rad: Floats
+    """From facing the wall."""
+    known: Flags
+    dead_sensors: tuple[str, ...]
+
+
+def bearings_to_wall(robot: Robot, names: list[str], readings: Floats) -> Bearings:
+    """`readings` has a row for each tick and a column for each name."""
+    headings_rad, expected = _table(robot, names)
+    fits = []
+    # A sensor that never rises is either dead or never faces the wall. Only the others can tell which.
+    silent = [column for column, values in enumerate(readings.T) if is_silent(values)]
+    for left_out in [[], *([column] for column in silent)]:
+        columns = np.setdiff1d(range(len(names)), left_out)
+        misfits, places = KDTree(expected[:, columns], compact_nodes=False, balanced_tree=False).query(
+            readings[:, columns]
+        )
+        fits.append((float(np.mean(misfits)) * (1.5 if left_out else 1), left_out, misfits, places))
+    _, left_out, misfits, places = min(fits, key=lambda fit: fit[0])
+    known = (misfits < _MISFIT + 3 * robot.ir_noise) & (((readings > _SEEN) & (readings < 0.99)).sum(axis=1) >= 2)
+    dead = tuple(names[column] for column in left_out) if known.mean() > 0.5 else ()
+    return Bearings(headings_rad[places], known, dead)
+
+
+def is_silent(readings: Floats) -> bool:
+    return bool(np.percentile(readings, 99) < 2 * _SEEN)
+
+
+def sensor_names(robot: Robot) -> list[str]:
+    return list(robot.ir_names or IR_NAMES)
+
+
+def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
+    """The simulator's readings at every gap and heading at which two sensors see the wall."""
+    perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0)
+    side_cm = 6 * (robot.radius_cm + robot.ir_range_cm)
+    gaps_cm, headings_rad = np.meshgrid(np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS))
+    fleet = Fleet(Stage(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
+    x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
+    fleet.place(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
+    readings = fleet.sense()[[fleet.channels.index(name) for name in names]].T
+    telling = (readings > 0).sum(axis=1) >= 2
+    return headings_rad.ravel()[telling], readings[telling]

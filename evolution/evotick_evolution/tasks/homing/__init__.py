@@ -1,0 +1,1 @@
+"""Visual homing and the maze."""

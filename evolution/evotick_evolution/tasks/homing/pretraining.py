@@ -1,0 +1,115 @@
+"""The visual tasks' warm-up: what a robot that is set down at many places should do at each."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from evotick_evolution.envs.open_loop import GLANCES, LANES, glance
+from evotick_evolution.evaluation.backends import Columns
+from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.tasks.base import WarmUp
+from evotick_evolution.tasks.homing.distance_field import routes_in
+from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.controllers.batch import BatchController
+from evotick_sims.arena import Arena
+from evotick_sims.trials import Trial
+
+_AHEAD_RAD, _ASIDE_RAD = 0.7, 1.4
+_STEERING_A_RAD, _SEARCHING_TURN = 0.45, 0.35
+_TURN_WEIGHT, _WALL_WEIGHT, _STALL_WEIGHT, _FILTER_WEIGHT = 3.5, 4.0, 4.0, 0.5
+_RIDGE = 0.015
+_STEP_CM, _LOOKOUT_CM = 0.25, 12.0
+
+
+class _Situations(NamedTuple):
+    """Each has shape (lanes, glances), after a first axis of three for the poses."""
+
+    poses: Floats
+    bearing_rad: Floats
+    """Of the way to the target."""
+    is_ahead: Flags
+    is_there: Flags
+    beyond_cm: Floats
+    """From the middle of the band in which the robot is at the target and clear of its wall."""
+    fastest: Floats
+    """The most forward drive that the wall ahead allows."""
+
+
+def _situations(experiment: Experiment) -> _Situations:
+    assert experiment.arena
+    return _drawn(experiment.arena, experiment.robot.radius_cm, experiment.seed)
+
+
+@lru_cache(maxsize=2)
+def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
+    """Many are near the target or a wall, and many nearly face the right way."""
+    assert arena.target
+    stream, shape, routes = np.random.default_rng(seed), (LANES, GLANCES), routes_in(arena, radius_cm)
+    cells = np.argwhere(routes.is_free)
+    weights = (1 + (0.05 + routes.length_cm[*cells.T] / 25) ** -1.3) * (1 + 0.5 * (routes.room_cm[*cells.T] < 5))
+    corners = stream.choice(cells, shape, p=weights / weights.sum())
+    places = (corners + stream.random(corners.shape)) @ [1, 1j] * routes.cell_cm
+    to_target = complex(*arena.target.centre_cm) - places
+    distance_cm, is_near = np.abs(to_target), np.abs(to_target) < 1.5 * arena.target.radius_cm
+    bearing_rad = stream.uniform(-1, 1, shape) * np.where(stream.random(shape) < 0.45, _AHEAD_RAD, math.pi)
+    way_rad = np.where(is_near, np.angle(to_target), routes.at(routes.direction_rad, places.real, places.imag))
+    heading_rad, ahead_cm = way_rad - bearing_rad, np.arange(0, _LOOKOUT_CM, _STEP_CM)[:, None, None]
+    is_free = arena.gaps_cm(places + ahead_cm * np.exp(1j * heading_rad)) > radius_cm - _STEP_CM
+    return _Situations(
+        np.stack([places.real, places.imag, heading_rad]),
+        bearing_rad,
+        np.abs(bearing_rad) < _AHEAD_RAD,
+        distance_cm < arena.target.radius_cm,
+        distance_cm - (arena.target.radius_cm + radius_cm) / 2,
+        np.clip((_STEP_CM * is_free.cumprod(axis=0).sum(axis=0) - 2) / 8, -0.1, 1),
+    )
+
+
+def _respond(
+    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
+) -> Columns:
+    return glance(_situations(experiment).poses, experiment, controllers, genomes, trials)
+
+
+def _approach(at: _Situations) -> Floats:
+    return np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
+
+
+def _turns(at: _Situations) -> Floats:
+    """Either way of searching does for homing. Anticlockwise also leads out of the maze, so all use that."""
+    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, _SEARCHING_TURN) * ~at.is_there
+
+
+def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
+    """Head for a target that is ahead, turn until it is, slow at walls, and stop only at it."""
+    at, commands = _situations(experiment), answers[..., :2]
+    forward, leftward = commands.mean(axis=3), (commands[..., 1] - commands[..., 0]) / 2
+    wanted = np.where(at.is_ahead, _approach(at), np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
+    driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
+    driving += _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
+    driving = np.where(at.is_there, np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), driving)
+    # With the target a little to the right, either turn will do.
+    searching = (at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
+    turning = np.square(leftward - _turns(at)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
+    loss = (driving + _TURN_WEIGHT * turning).mean(axis=(1, 2))
+    return np.asarray(_FILTER_WEIGHT * _filters(experiment, answers) - loss)
+
+
+def _filters(experiment: Experiment, answers: Floats) -> Floats:
+    """Minus what no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
+    at = _situations(experiment)
+    speeds = np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there
+    wishes = np.column_stack([speeds.ravel(), _turns(at).ravel() * _TURN_WEIGHT**0.5])
+    inputs = answers[..., 2:].reshape(len(answers), len(wishes), -1)
+    inputs, wishes = inputs - inputs.mean(axis=1, keepdims=True), wishes - wishes.mean(axis=0)
+    likeness = inputs.mT @ wishes / len(wishes)
+    # The ridge favours strong signals, which a circuit of little gain can use.
+    weights = np.linalg.solve(inputs.mT @ inputs / len(wishes) + _RIDGE * np.eye(inputs.shape[-1]), likeness)
+    return np.asarray((weights * likeness).sum(axis=(1, 2)) - wishes.var(axis=0).sum())
+
+
+WARM_UP = WarmUp(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)

@@ -1,0 +1,43 @@
+"""Put a user's fitness function in place of a task's."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.registry import task_named
+from evotick_runtime.errors import InputError
+
+_SAMPLE_GENOMES = 8
+
+
+def name_of(fitness: FitnessFunction | None) -> str:
+    """What an experiment's `own_fitness` holds."""
+    return "" if fitness is None else getattr(fitness, "__name__", type(fitness).__name__)
+
+
+def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> Task:
+    """The task's warm-up and shaping serve its own fitness, so they go with it."""
+    task = task_named(experiment.task)
+    if fitness is not None:
+        return replace(task, fitness=fitness, warm_up=None, shaped=None)
+    if experiment.own_fitness:
+        raise InputError(
+            f"this is scored by a Python function, `{experiment.own_fitness}`; pass it as `fitness=` "
+            "in Python, or use --set own_fitness= to score by the task"
+        )
+    return task
+
+
+def sample_scores(experiment: Experiment, task: Task) -> list[float]:
+    """Score a few fixed genomes. Equal samples mean, in practice, an equal function."""
+    stream = np.random.default_rng(0)
+    genomes = np.array([experiment.genotype.founder(stream) for _ in range(_SAMPLE_GENOMES)])
+    with LocalBench(1) as bench:
+        scores = score(experiment, task, bench, genomes, fresh_trials(0, Purpose.EVALUATION, 0, 2))
+    return [float(each) for each in scores.fitness.ravel()]

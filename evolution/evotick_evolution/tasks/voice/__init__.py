@@ -1,0 +1,1 @@
+"""Telling two spoken words apart."""

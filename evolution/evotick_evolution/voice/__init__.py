@@ -1,1 +1,0 @@
-"""Spoken words as a controller's input."""

@@ -1,0 +1,1 @@
+"""Kernels: the functions that numba compiles, and their vector type."""

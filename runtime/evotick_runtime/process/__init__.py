@@ -1,0 +1,1 @@
+"""Signals, clean-up, priority and helper processes."""

@@ -1,0 +1,186 @@
+"""Infrared proximity, with one sensor in each lane: the mean of a fan of rays, or a table of real readings."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evotick_runtime.arrays import Flags, Floats, Indices
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import (
+    WIDTH,
+    blocks_for,
+    lane_rows,
+    larger,
+    load,
+    rounded,
+    smaller,
+    spread,
+    store,
+    where,
+)
+from evotick_runtime.wheeled import IR_NAMES, direction_of
+from evotick_sims.geometry import (
+    COS,
+    LENGTH,
+    RADIUS,
+    REFLECTANCE,
+    SIN,
+    gap_cm,
+    in_frame_of,
+    ray_cm,
+    turned_back,
+)
+from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
+from evotick_sims.robot import Robot
+from evotick_sims.sensors.base import Scene
+from evotick_sims.sensors.ir_table import IrTable
+from evotick_sims.trials import Noise, Trial, Use
+from evotick_sims.world import World, obstacles_near, world_of
+
+_COS, _SIN, _HIT_CM, _REFLECTANCE = range(4)
+_DIRECTIONS = len(IR_NAMES)
+
+
+class _Fans(NamedTuple):
+    rays: Floats
+    """A row for each ray of each block of sensors: its direction from the heading, and room for its hit."""
+    ramps: Floats
+    """The response as a sum of ramps: the distance at which each begins, its slope, and its height."""
+    reach_cm: float
+    """From the robot's centre, where rays start so that none can start beyond a wall."""
+
+
+class Infrared:
+    def __init__(self, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
+        self.channels: Sequence[str] = (*IR_NAMES, *robot.ir_names)
+        self.delay_s = robot.delay_s
+        self._has_table = robot.ir_wall_table is not None
+        blocks = blocks_for(len(robot.ir_angles_deg))
+        self._noise = Noise(trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
+        self._levels = lane_rows(len(scene.active), blocks)
+        if robot.ir_wall_table is None:
+            sensors = tuple[Any, ...](_fans(robot, blocks))
+        else:
+            tables = (robot.ir_wall_table, robot.ir_cylinder_table or robot.ir_wall_table)
+            sensors = tuple(_lookup(each, robot, blocks) for each in tables)
+        self._arguments = (*scene, sensors, self._levels)
+        names = robot.ir_names or [None] * len(robot.ir_angles_deg)
+        alive = [name not in robot.dead_sensors for name in names]
+        directions = np.array([direction_of(angle) for angle in robot.ir_angles_deg])
+        self._wiring = (np.where(alive, directions, -1), float(robot.ir_steps))
+
+    def read(self, readings: Floats) -> None:
+        (_look_up_all if self._has_table else _cast_all)(*self._arguments)
+        _report(self._levels, *self._wiring, next(self._noise), readings)
+
+
+def _fans(robot: Robot, blocks: int) -> _Fans:
+    fan_rad = (np.arange(robot.ir_rays) - (robot.ir_rays - 1) / 2) * robot.ir_ray_spacing_rad
+    facing_rad = np.radians(np.resize(robot.ir_angles_deg, (blocks, 1, WIDTH)))
+    angles_rad = (facing_rad + fan_rad[:, None]).reshape(-1, WIDTH)
+    rays = lane_rows(4, len(angles_rad))
+    rays[_COS], rays[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
+    gaps_cm, levels = np.array(robot.ir_curve, np.float64).T
+    ramps = np.column_stack([robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays])
+    return _Fans(rays, ramps, float(robot.radius_cm + robot.ir_range_cm))
+
+
+@inlined
+def _cast(world: World, fans: _Fans, state: Floats) -> bool:
+    """Find each ray's nearest hit. Return whether anything is within reach."""
+    rays, reach_cm, x_cm, y_cm = fans.rays, fans.reach_cm, state[X_CM], state[Y_CM]
+    is_first = True
+    for place in obstacles_near(world, x_cm, y_cm):
+        obstacle = world.obstacles[world.nearby[place]]
+        along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
+        if gap_cm(obstacle, along_cm, beside_cm) >= reach_cm:
+            continue
+        frame_cos, frame_sin = turned_back(obstacle[COS], obstacle[SIN], state[AHEAD_X], state[AHEAD_Y])
+        length_cm, radius_cm, reflectance = obstacle[LENGTH], obstacle[RADIUS], obstacle[REFLECTANCE]
+        for ray in range(rays.shape[1]):
+            cos, sin = turned_back(load(rays[_COS], ray), load(rays[_SIN], ray), frame_cos, frame_sin)
+            hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, reach_cm)
+            nearest_cm = spread(reach_cm) if is_first else load(rays[_HIT_CM], ray)
+            store(rays[_HIT_CM], ray, smaller(hit_cm, nearest_cm))
+            store(
+                rays[_REFLECTANCE],
+                ray,
+                where(hit_cm < nearest_cm, reflectance, load(rays[_REFLECTANCE], ray)),
+            )
+        is_first = False
+    return not is_first
+
+
+@kernel
+def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, levels: Floats) -> None:
+    fans = _Fans(*fan_fields)
+    rays, ramps, rays_each = fans.rays, fans.ramps, fans.rays.shape[1] // levels.shape[1]
+    for robot in range(len(active)):
+        sees = active[robot] and _cast(world_of(world_fields, robot), fans, state[:, robot])
+        for block in range(levels.shape[1]):
+            total = spread(0.0)
+            for ray in range(block * rays_each, (block + sees) * rays_each):
+                hit_cm, level = load(rays[_HIT_CM], ray), spread(0.0)
+                for ramp in range(len(ramps)):
+                    level += ramps[ramp, 2] * smaller(larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
+                total += level * load(rays[_REFLECTANCE], ray)
+            store(levels[robot], block, total)
+
+
+def _lookup(table: IrTable, robot: Robot, blocks: int) -> tuple[Floats, float, float]:
+    values = lane_rows(table.gaps, table.bearings, blocks)
+    values.reshape(table.gaps, table.bearings, -1)[..., : table.sensors] = table.values()
+    return values, float(robot.radius_cm + table.first_gap_cm), float(table.gap_step_cm)
+
+
+@inlined
+def _add_obstacle(obstacle: Floats, state: Floats, tables: Any, levels: Floats) -> None:
+    values, first_cm, step_cm = tables[0] if obstacle[LENGTH] > 0.0 else tables[1]
+    along_cm, beside_cm = in_frame_of(obstacle, state[X_CM], state[Y_CM])
+    place = max(gap_cm(obstacle, along_cm, beside_cm) - first_cm, 0.0) / step_cm
+    if place >= len(values) - 1:
+        return
+    ahead, left = turned_back(state[AHEAD_X], state[AHEAD_Y], obstacle[COS], obstacle[SIN])
+    towards = turned_back(min(max(along_cm, 0.0), obstacle[LENGTH]) - along_cm, -beside_cm, ahead, left)
+    bearing = round(-math.atan2(towards[1], towards[0]) / math.tau * values.shape[1]) % values.shape[1]
+    near, far = values[int(place), bearing], values[int(place) + 1, bearing]
+    for block in range(len(levels)):
+        level = load(near, block) + (place - int(place)) * (load(far, block) - load(near, block))
+        store(levels, block, load(levels, block) + obstacle[REFLECTANCE] * level)
+
+
+@kernel
+def _look_up_all(world_fields: Any, state: Floats, active: Flags, tables: Any, levels: Floats) -> None:
+    """Add up what each nearby obstacle alone would give."""
+    for robot in range(len(active)):
+        world, own = world_of(world_fields, robot), state[:, robot]
+        for block in range(levels.shape[1]):
+            store(levels[robot], block, 0.0)
+        for place in obstacles_near(world, own[X_CM], own[Y_CM]):
+            _add_obstacle(world.obstacles[world.nearby[place]], own, tables, levels[robot])
+
+
+@kernel
+def _report(levels: Floats, directions: Indices, steps: float, noises: Floats, readings: Floats) -> None:
+    """Add noise and round. Each common channel is the highest of its sensors, as in the drivers."""
+    trial = 0
+    for robot in range(len(levels)):
+        own = levels[robot]
+        for block in range(len(own)):
+            noisy = load(own, block) + load(noises, trial * len(own) + block)
+            noisy = smaller(larger(noisy, 0.0), 1.0)
+            store(own, block, rounded(noisy * steps) / steps if steps else noisy)
+        trial = trial + 1 if trial + 1 < len(noises) else 0
+    for direction in range(_DIRECTIONS):
+        for robot in range(len(levels)):
+            readings[direction, robot] = 0.0
+    for sensor in range(len(directions)):
+        if directions[sensor] >= 0:
+            column, pooled = levels[:, sensor // WIDTH, sensor % WIDTH], readings[directions[sensor]]
+            for robot in range(len(levels)):
+                pooled[robot] = max(pooled[robot], column[robot])
+            if len(readings) > _DIRECTIONS:
+                for robot in range(len(levels)):
+                    readings[_DIRECTIONS + sensor, robot] = column[robot]

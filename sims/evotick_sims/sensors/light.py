@@ -1,0 +1,103 @@
+"""The lamp, its switch, and the ambient light that each proximity sensor also measures."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evotick_runtime.arrays import Flags, Floats, Indices
+from evotick_runtime.compile.kernels import inlined, kernel
+from evotick_runtime.compile.lanes import first_lane, spread
+from evotick_runtime.wheeled import LIGHT_NAMES, direction_of
+from evotick_sims.arena import BOUNDS, Arena, Patch
+from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, turned_back
+from evotick_sims.motion import AHEAD_X, AHEAD_Y, LIT, X_CM, Y_CM
+from evotick_sims.robot import Robot
+from evotick_sims.sensors.base import Scene
+from evotick_sims.trials import Noise, Trial, Use
+from evotick_sims.world import World, obstacles_near, world_of
+
+_LAMP_HEIGHT = 0.75
+"""In radii of its patch. With a 10 cm patch, the fall-off is that measured for a 50 W lamp."""
+_SCATTER = 0.2
+"""The share of the light that reaches a sensor that faces away."""
+_STEPS = 500
+_ON_SURFACE_CM = 1e-6
+
+
+class Light:
+    channels: Sequence[str] = LIGHT_NAMES
+
+    def __init__(self, arena: Arena, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
+        self.delay_s = robot.delay_s
+        angles_rad = np.radians(robot.ir_angles_deg)
+        self._noise = Noise(trials, Use.LIGHT, len(angles_rad), robot.light_noise)
+        everywhere = (0.0, 0.0, math.inf if arena.lamp else 0.0)
+        self._arguments = (
+            *scene,
+            _disc(arena.lamp) if arena.lamp else (1.0, 1.0, 0.0),
+            _disc(arena.switch) if arena.switch else everywhere,
+            np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]),
+            np.array([direction_of(angle) for angle in robot.ir_angles_deg]),
+        )
+
+    def read(self, readings: Floats) -> None:
+        _read(*self._arguments, next(self._noise), readings)
+
+
+def _disc(patch: Patch) -> tuple[float, float, float]:
+    return float(patch.centre_cm[0]), float(patch.centre_cm[1]), float(patch.radius_cm)
+
+
+@inlined
+def _is_shaded(world: World, x_cm: float, y_cm: float, lamp_x_cm: float, lamp_y_cm: float) -> bool:
+    """Whether a wall or a cylinder is in the way. One that the lamp itself stands in or on casts no shadow."""
+    lamp_cm = math.hypot(lamp_x_cm - x_cm, lamp_y_cm - y_cm) + 1e-12
+    cos, sin = (lamp_x_cm - x_cm) / lamp_cm, (lamp_y_cm - y_cm) / lamp_cm
+    stride_cm = 2 * world.reach_cm  # A cell lists whatever is within reach, either way along the ray.
+    for stride in range(int(lamp_cm / stride_cm) + 1):
+        along_ray_cm = min((stride + 0.5) * stride_cm, lamp_cm)
+        for place in obstacles_near(world, x_cm + along_ray_cm * cos, y_cm + along_ray_cm * sin):
+            obstacle = world.obstacles[world.nearby[place]]
+            lamp_along_cm, lamp_beside_cm = in_frame_of(obstacle, lamp_x_cm, lamp_y_cm)
+            if world.nearby[place] < BOUNDS or gap_cm(obstacle, lamp_along_cm, lamp_beside_cm) <= _ON_SURFACE_CM:
+                continue
+            along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
+            ahead, across = turned_back(spread(cos), spread(sin), obstacle[COS], obstacle[SIN])
+            hit_cm = ray_cm(obstacle[LENGTH], obstacle[RADIUS], along_cm, beside_cm, ahead, across, lamp_cm)
+            if first_lane(hit_cm) < lamp_cm:
+                return True
+    return False
+
+
+@kernel
+def _read(
+    world_fields: Any,
+    state: Floats,
+    active: Flags,
+    lamp: tuple[float, float, float],
+    switch: tuple[float, float, float],
+    facings: Floats,
+    directions: Indices,
+    noises: Floats,
+    readings: Floats,
+) -> None:
+    for robot in range(len(active)):
+        own, own_noise = state[:, robot], noises[robot % len(noises)]
+        if (own[X_CM] - switch[0]) ** 2 + (own[Y_CM] - switch[1]) ** 2 < switch[2] ** 2:
+            own[LIT] = 1.0
+        ahead_cm, left_cm = turned_back(lamp[0] - own[X_CM], lamp[1] - own[Y_CM], own[AHEAD_X], own[AHEAD_Y])
+        floor_cm2 = ahead_cm * ahead_cm + left_cm * left_cm + 1e-12
+        brightness = own[LIT] * lamp[2] / math.sqrt(floor_cm2 + (_LAMP_HEIGHT * lamp[2]) ** 2)
+        world = world_of(world_fields, robot)
+        if brightness and world.solids > BOUNDS and _is_shaded(world, own[X_CM], own[Y_CM], lamp[0], lamp[1]):
+            brightness = 0.0
+        direct = (1 - _SCATTER) / math.sqrt(floor_cm2)
+        for direction in range(len(readings)):
+            readings[direction, robot] = 0.0
+        for sensor in range(len(directions)):
+            facing_cm = max(ahead_cm * facings[sensor, 0] + left_cm * facings[sensor, 1], 0.0)
+            level = min(brightness * (_SCATTER + direct * facing_cm) + own_noise[sensor], 1.0)
+            row = directions[sensor]
+            readings[row, robot] = max(readings[row, robot], np.rint(level * _STEPS) / _STEPS)
