@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import evotick
 from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Overrides, Workers, app, show
 
 
@@ -20,9 +21,9 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Reduce a champion's circuit, draw it, and write its SPICE netlists."""
-    from evotick.commands.analyse import analyse
-
-    result = analyse(champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers)
+    result = evotick.analyse(
+        champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers
+    )
     text = (
         f"Kept {result.kept} of {result.transistors} live transistors, {result.clamped} of them clamped.\n"
         f"Fitness went from {result.fitness:.4g} to {result.reduced_fitness:.4g}.\nReport: {result.report.resolve()}"
@@ -38,9 +39,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a network champion as C or Python with no dependencies."""
-    from evotick.commands.export import export
-
-    result = export(champion, file, rate_hz=rate)
+    result = evotick.export(champion, file, rate_hz=rate)
     show(result.to_dict(), f"Wrote {result.file}, to be called {result.rate_hz:g} times a second.", as_json)
 
 
@@ -53,9 +52,7 @@ def listen(
     as_json: AsJson = False,
 ) -> None:
     """Label spoken words with a champion of the voice task."""
-    from evotick.commands.listen import listen
-
-    result = listen(champion, files, chip=chip, settings=overrides or ())
+    result = evotick.listen(champion, files, chip=chip, settings=overrides or ())
     lines = [
         f"{file}: {label} ({v:.2f} V)" for file, label, v in zip(files, result.labels, result.means_v, strict=True)
     ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import evotick
 from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Dashboard, Overrides, Port, Workers, app, show
 
 if TYPE_CHECKING:
@@ -22,9 +23,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Evolve a transistor-array obstacle avoider, then run it live on the emulators."""
-    from evotick.commands.demo import demo
-
-    result = demo(out=out, seed=seed)
+    result = evotick.demo(out=out, seed=seed)
     live = result.run.to_dict()
     ran = f"Then it drove the emulated robot over sockets: {live['ticks']} ticks, {live['skipped']} skipped."
     show(result.to_dict(), _evolved_text(result.evolve, ran), as_json)
@@ -59,9 +58,7 @@ def evolve(
     as_json: AsJson = False,
 ) -> None:
     """Evolve a controller. The same command on the same folder resumes."""
-    from evotick.commands.evolve import evolve
-
-    result = evolve(
+    result = evotick.evolve(
         task,
         out=out,
         seed=seed,
@@ -95,9 +92,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a champion on fresh trials."""
-    from evotick.commands.evaluate import evaluate
-
-    result = evaluate(
+    result = evotick.evaluate(
         champion,
         trials=trials,
         seed=seed,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import evotick
 from evotick.cli.common import (
     AsJson,
     CameraUrl,
@@ -68,16 +69,12 @@ def run(
 ) -> None:
     """Run a champion in real time. Devices that are given no URL are emulated."""
     with _until_signalled() as stop:
-        from evotick import live
-
         voice = None
         if listen and other and sound:
-            from evotick.commands.listen import VoiceControl
-
-            voice = VoiceControl(listen, other, sound, sound_rate)
+            voice = evotick.VoiceControl(listen, other, sound, sound_rate)
         elif listen or other or sound:
             raise InputError("voice control takes --listen, --other and --sound together")
-        summary = live.run(
+        summary = evotick.run(
             champion,
             robot=robot,
             chip=chip,
@@ -122,9 +119,7 @@ def adapt(
 ) -> None:
     """Run a champion while it learns and its world changes, and score it."""
     with _until_signalled() as stop:
-        from evotick import adapting
-
-        result = adapting.adapt(
+        result = evotick.adapt(
             champion,
             robot=robot,
             camera=camera,
@@ -166,10 +161,10 @@ def emulate(
         show(urls, "\n".join(f"{device:7}{url}" for device, url in urls.items()), as_json)
 
     with _until_signalled() as stop:
-        from evotick import emulation, emulator_host
+        from evotick.devices import emulator_host
         from evotick_runtime.process.blocking import run_blocking
 
-        emulators = emulation.emulate(
+        emulators = evotick.emulate(
             task,
             settings=overrides or (),
             seed=seed,
@@ -195,9 +190,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Test devices without moving them, and say which rate they allow. Reprograms the chip."""
-    from evotick import checking
-
-    checkup = checking.check(robot=robot, chip=chip, camera=camera, faults=faults or ())
+    checkup = evotick.check(robot=robot, chip=chip, camera=camera, faults=faults or ())
     show(checkup.to_dict(), str(checkup), as_json)
     if not checkup.ok:
         failed = [f"{device}: {finding.problem}" for device, finding in checkup.findings.items() if finding.problem]

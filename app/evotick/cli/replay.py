@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import evotick
 from evotick.cli.common import AsJson, Port, app, show
 
 
@@ -22,7 +23,5 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Play back a recording, export it, or re-run a controller on it."""
-    from evotick import replaying
-
-    result = replaying.replay(file, controller=controller, csv=csv, dashboard=dashboard, speed=speed, port=port)
+    result = evotick.replay(file, controller=controller, csv=csv, dashboard=dashboard, speed=speed, port=port)
     show(result.to_dict(), str(result), as_json)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import evotick
 from evotick.cli.common import AsJson, Overrides, Workers, app, show
 
 
@@ -19,9 +20,7 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Run conditions by seeds, with statistics and a report. The same command resumes."""
-    from evotick.commands.study import study
-
-    result = study(file, out=out, seeds=seeds, settings=overrides or (), cluster=cluster, workers=workers)
+    result = evotick.study(file, out=out, seeds=seeds, settings=overrides or (), cluster=cluster, workers=workers)
     lines = [
         f"{row['condition']}, {row['task']}: "
         + (f"{row['runs']} finished" if row["successes"] is None else f"{row['successes']} of {row['runs']} solved")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import evotick
 from evotick.cli.common import AsJson, CameraUrl, Model, RobotUrl, app, show
 
 
@@ -20,9 +21,7 @@ def survey(
     as_json: AsJson = False,
 ) -> None:
     """Build a sampled visual world from real panoramas."""
-    from evotick.commands.survey import survey
-
-    result = survey(source, out=out, mirror=mirror or (), size_cm=size, step_cm=step)
+    result = evotick.survey(source, out=out, mirror=mirror or (), size_cm=size, step_cm=step)
     lines = [
         f"{result.images} images on a grid of {result.grid[0]} x {result.grid[1]} points.",
         f"Mirror: {result.mirror or 'none, as the images are unwrapped'}",
@@ -47,9 +46,7 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Estimate a robot's delay, deadband, wheel gains and sensor noise."""
-    from evotick.commands.calibrate import calibrate
-
-    result = calibrate(
+    result = evotick.calibrate(
         recording,
         out=out,
         task=task,
