@@ -12,13 +12,13 @@ import numpy as np
 
 import job
 from evotick_runtime.controllers.mlp import Mlps
-from evotick_runtime.perception.filters import EYE_BITS
+from evotick_runtime.perception.filters import FILTER_BITS
 from evotick_sims import motion
 from evotick_sims.arena import Arena, Cylinder, Wall
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.panorama.camera import Camera
 from evotick_sims.sensors.panorama.sensor import Panoramas
-from evotick_sims.simulation import Fleet, Stage
+from evotick_sims.simulation import Simulation, Stage
 from evotick_sims.trials import Trial
 
 JOB, SENSORS = job.JOB, len(job.IR["angles"])
@@ -61,16 +61,16 @@ def run_once(arena, camera=None):
     trials = job.trials()
     genomes = [[[*np.take(row, JOB_ORDER), row[-1]] for row in hidden] + output for _, hidden, output in trials]
     nets = Mlps(JOB["net"]["shape"], np.array([np.concatenate(rows) for rows in genomes]), 1)
-    eye_bits = np.random.default_rng(1).integers(0, 2, (1, EYE_BITS))
+    filter_genes = np.random.default_rng(1).integers(0, 2, (1, FILTER_BITS))
     lives = [Trial((1, index)) for index in range(len(trials))]
-    fleet = Fleet(Stage(arena, ROBOT, JOB["dt"], camera=camera), lives, 1, eye_bits)
+    simulation = Simulation(Stage(arena, ROBOT, JOB["dt"], camera=camera), lives, 1, filter_genes)
     if arena is ARENA:
-        fleet.place(np.transpose([pose for pose, _, _ in trials]))
-    state, ir = fleet.state[: motion.RECORDED_ROWS], fleet.sense()[:SENSORS]
+        simulation.place(np.transpose([pose for pose, _, _ in trials]))
+    state, ir = simulation.state[: motion.RECORDED_ROWS], simulation.sense()[:SENSORS]
     states, senses = np.ones((JOB["steps"], *state.shape)), np.ones((JOB["steps"], *ir.shape))
     start_s = time.process_time()
     for step in range(JOB["steps"]):
-        fleet.move(nets.act(ir, JOB["dt"], fleet.active))
+        simulation.move(nets.act(ir, JOB["dt"], simulation.active))
         states[step], senses[step] = state, ir
     seconds = time.process_time() - start_s
     paths = np.hypot(*np.diff(states[:, [motion.X_CM, motion.Y_CM]], axis=0).swapaxes(0, 1)).sum(axis=0)
@@ -80,9 +80,9 @@ def run_once(arena, camera=None):
         for index in range(len(trials))
     ]
     if camera:
-        views = Panoramas(arena, camera, fleet.scene, lives)
+        views = Panoramas(arena, camera, simulation.scene, lives)
         for index, row in enumerate(rows):
-            row["obstacle_pixels"] = (views.picture(fleet.state[:, [index]].copy())[3, :, 0] < 30).sum()
+            row["obstacle_pixels"] = (views.picture(simulation.state[:, [index]].copy())[3, :, 0] < 30).sum()
     return seconds, rows
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Columns, LocalBench
+from evotick_evolution.evaluation.backends import Columns, LocalBackend
 from evotick_evolution.evaluation.evaluator import one_each
 from evotick_evolution.evaluation.scores import averaged, best_first
 from evotick_evolution.kinds.base import Genomes
@@ -19,7 +19,7 @@ from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import load_experiment
 from evotick_evolution.searches.generation import bred
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import name_of, task_of
 from evotick_runtime.arrays import Floats
@@ -58,14 +58,14 @@ class Evaluator:
         self.experiment = self._task.prepare(experiment)
         self.size = len(self.experiment.genotype.random(np.random.default_rng(0)))
         self._work = partial(_measure, self._task, [self._task.fitness, *measures])
-        self._bench, self._calls = LocalBench(workers), 0
+        self._backend, self._calls = LocalBackend(workers), 0
 
     def __call__(self, genomes: ArrayLike, trial_set: int | None = None) -> Evaluation:
         """All the genomes meet the same trials: new ones on each call, or the set with this number."""
         self._calls += 1
         experiment, number = self.experiment, self._calls if trial_set is None else trial_set
-        trials = fresh_trials(experiment.seed, Purpose.TRAINING, number, experiment.trial.count)
-        (table,) = self._bench.run(experiment, self._work, self._decoded(genomes), trials)
+        trials = fresh_trials(experiment.seed, StreamId.TRAINING, number, experiment.trial.count)
+        (table,) = self._backend.run(experiment, self._work, self._decoded(genomes), trials)
         return Evaluation(table[..., 0], table[..., 1:], averaged(table[..., 0], experiment.trial.average))
 
     def champion(self, genome: ArrayLike) -> Champion:
@@ -73,7 +73,7 @@ class Evaluator:
         return Champion(self.experiment, self._decoded(genome)[0])
 
     def close(self) -> None:
-        self._bench.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self

@@ -48,7 +48,7 @@ class Poster(Struct, frozen=True, forbid_unknown_fields=True):
     height_cm: Annotated[float, Meta(gt=0, le=TALL_CM)] = _SHEET_CM[1]
 
 
-class Patch(Struct, frozen=True, forbid_unknown_fields=True):
+class Zone(Struct, frozen=True, forbid_unknown_fields=True):
     """A disc on the floor, which robots cannot see."""
 
     centre_cm: Point
@@ -87,19 +87,19 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     cylinder_tint: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """Each trial changes each cylinder's red, green and blue by up to this share."""
     posters: tuple[Poster, ...] = ()
-    target: Patch | None = None
+    target: Zone | None = None
     """Marked on the nearest wall by a red sheet beside a black one."""
-    lamp: Patch | None = None
-    switch: Patch | None = None
+    lamp: Zone | None = None
+    switch: Zone | None = None
     """Lights the lamp. Marked on the nearest wall by a black stripe as wide as its radius."""
 
     def __post_init__(self) -> None:
         count = len(self.cylinders) + len(self.posters) + sum(len(wall.points_cm) - 1 for wall in self.walls)
         if count > MAX_OBSTACLES:
             raise ValueError(f"{count} walls, cylinders and posters is more than the limit of {MAX_OBSTACLES}")
-        for name, patch in self.patches().items():
-            if not self.contains(patch.centre_cm):
-                x_cm, y_cm = patch.centre_cm
+        for name, zone in self.zones().items():
+            if not self.contains(zone.centre_cm):
+                x_cm, y_cm = zone.centre_cm
                 raise ValueError(
                     f"the {name} at ({x_cm:g}, {y_cm:g}) is outside the arena, "
                     f"which is {self.width_cm:g} x {self.height_cm:g} cm"
@@ -117,12 +117,12 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
             gaps_cm = np.minimum(gaps_cm, np.abs(places - start - share * along) - capsule.radius_cm)
         return gaps_cm
 
-    def is_buried(self, patch: Patch) -> bool:
-        return bool(self.gaps_cm(complex(*patch.centre_cm)) < -1e-9)
+    def is_buried(self, zone: Zone) -> bool:
+        return bool(self.gaps_cm(complex(*zone.centre_cm)) < -1e-9)
 
-    def patches(self) -> dict[str, Patch]:
+    def zones(self) -> dict[str, Zone]:
         named = {"target": self.target, "lamp": self.lamp, "switch": self.switch}
-        return {name: patch for name, patch in named.items() if patch is not None}
+        return {name: zone for name, zone in named.items() if zone is not None}
 
     def capsules(self) -> list[Capsule]:
         """Everything solid. The cylinders come last."""
@@ -148,7 +148,7 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
             "height_cm": self.height_cm,
             "walls": [[*bar[:4], 2 * bar.radius_cm] for bar in self._bars()],
             "cylinders": [[*each.centre_cm, each.radius_cm] for each in self.cylinders],
-            "patches": {name: [*each.centre_cm, each.radius_cm] for name, each in self.patches().items()},
+            "patches": {name: [*each.centre_cm, each.radius_cm] for name, each in self.zones().items()},
         }
 
     def _bars(self) -> list[Capsule]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_runtime.compile.lanes import first_lane, spread
-from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, turned_back
+from evotick_runtime.compile.lanes import broadcast, first_lane
+from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, rotate_inverse
 from evotick_sims.robot import Robot
 from evotick_sims.world import World, clearance_cm, obstacles_near, world_of
 
@@ -53,7 +53,7 @@ def _sweep_cm(world: World, radius_cm: float, x_cm: float, y_cm: float, cos: flo
     for entry in obstacles_near(world, x_cm, y_cm):
         obstacle = world.obstacles[world.nearby[entry]]
         along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
-        ahead, across = turned_back(spread(cos), spread(sin), obstacle[COS], obstacle[SIN])
+        ahead, across = rotate_inverse(broadcast(cos), broadcast(sin), obstacle[COS], obstacle[SIN])
         grown_cm = obstacle[RADIUS] + radius_cm
         hit_cm = ray_cm(obstacle[LENGTH], grown_cm, along_cm, beside_cm, ahead, across, MAX_CHORD_CM)
         free_cm = min(free_cm, first_lane(hit_cm))
@@ -85,9 +85,9 @@ def _follow_arc(world: World, radius_cm: float, state: Floats, arc_cm: float, tu
     chord_cm = arc_cm / pieces * (sin / half_rad if half_rad else 1.0)
     stopped = False
     for _ in range(pieces):
-        state[AHEAD_X], state[AHEAD_Y] = turned_back(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
+        state[AHEAD_X], state[AHEAD_Y] = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
         stopped = stopped or _slide(world, radius_cm, state, chord_cm)
-        state[AHEAD_X], state[AHEAD_Y] = turned_back(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
+        state[AHEAD_X], state[AHEAD_Y] = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
     return stopped
 
 

@@ -35,10 +35,10 @@ class Stage:
     rival_radius_cm: float = 0.0
 
 
-class Fleet:
+class Simulation:
     """Robot `copy * len(trials) + trial` is a column of every array. All copies meet the same noise.
 
-    `eye_bits` gives each copy its filters. `rivals` is the state of another fleet, which this one keeps clear
+    `filter_genes` gives each copy its filters. `rivals` is the state of another fleet, which this one keeps clear
     of when it starts.
     """
 
@@ -47,7 +47,7 @@ class Fleet:
         stage: Stage,
         trials: Sequence[Trial],
         copies: int = 1,
-        eye_bits: NDArray[Any] | None = None,
+        filter_genes: NDArray[Any] | None = None,
         rivals: Floats | None = None,
     ) -> None:
         robot, robots = stage.robot, copies * len(trials)
@@ -58,7 +58,7 @@ class Fleet:
         self._motion = (*self.scene, tuple(motion.drive_of(robot, stage.step_s, stage.contact_ends)))
         self._wheel_noise = Noise(trials, Use.WHEELS, 2, robot.motor_noise)
 
-        senses = _senses(stage, self.scene, trials, eye_bits)
+        senses = _senses(stage, self.scene, trials, filter_genes)
         self.channels = [name for sense in senses for name in sense.channels]
         self._readings = np.zeros((len(self.channels), robots))
         bounds = pairwise(accumulate((len(sense.channels) for sense in senses), initial=0))
@@ -149,7 +149,7 @@ class _Link:
         self._arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
 
 
-def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArray[Any] | None) -> list[Sense]:
+def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], filter_genes: NDArray[Any] | None) -> list[Sense]:
     """Imports are late, so that a sensor that is not used is never compiled or loaded."""
     senses: list[Sense] = [Infrared(stage.robot, scene, trials)]
     if stage.arena.lamp or any(name in stage.wanted for name in LIGHT_NAMES):
@@ -160,8 +160,8 @@ def _senses(stage: Stage, scene: Scene, trials: Sequence[Trial], eye_bits: NDArr
         from evotick_sims.sensors.line_camera import LineCamera
 
         senses.append(LineCamera(stage.robot, scene))
-    if stage.camera and eye_bits is not None:
+    if stage.camera and filter_genes is not None:
         from evotick_sims.sensors.panorama.sensor import Eyes
 
-        senses.append(Eyes(stage.arena, stage.camera, scene, trials, eye_bits))
+        senses.append(Eyes(stage.arena, stage.camera, scene, trials, filter_genes))
     return senses

@@ -34,7 +34,7 @@ def _free_place(arena: Arena, world: World, radius_cm: float, stream: np.random.
     for _ in range(_START_ATTEMPTS):
         place = stream.random() * arena.width_cm, stream.random() * arena.height_cm
         goals = filter(None, (arena.target, arena.switch))
-        on_goal = any(math.dist(place, patch.centre_cm) < patch.radius_cm for patch in goals)
+        on_goal = any(math.dist(place, zone.centre_cm) < zone.radius_cm for zone in goals)
         if not on_goal and clearance_cm(world, *place) >= radius_cm + _START_MARGIN_CM:
             return place
     raise InputError(

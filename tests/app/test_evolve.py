@@ -19,7 +19,7 @@ from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs import loop
 from evotick_evolution.runs.checkpoint import load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
-from evotick_evolution.searches.state import Purpose
+from evotick_evolution.searches.state import StreamId
 from evotick_evolution.tasks.base import Task
 from evotick_sims.chip.model import ChipModel
 from rigs import WireChip, eventually, python_process, refusing_port
@@ -127,7 +127,7 @@ async def test_a_killed_run_ends_as_one_that_was_never_saved(tmp_path):
     evolve(tmp_path, controller="mlp", generations=last)
     resumed = load_checkpoint(tmp_path / "checkpoint.msgpack")
     task = evotick.commands.evolve.task_of(resumed.experiment)
-    unsaved = loop.carry_on(loop.beginning(resumed.experiment, task), task, evotick.commands.backends.LocalBench(1))
+    unsaved = loop.carry_on(loop.beginning(resumed.experiment, task), task, evotick.commands.backends.LocalBackend(1))
     assert np.array_equal(resumed.progress.ranked, unsaved.progress.ranked)
     assert resumed.history == unsaved.history
 
@@ -271,7 +271,7 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     assert filters[-1] > filters[0] + 0.02
     assert tuning[-1] > tuning[0] + 0.02
     before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").progress for name in ("homing", "maze"))
-    assert np.array_equal(after.tuning.rests, before.tuning.rests, equal_nan=True)
+    assert np.array_equal(after.tuning.prior_mean, before.tuning.prior_mean, equal_nan=True)
 
 
 def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(tmp_path):
@@ -297,7 +297,7 @@ def test_trials_that_a_candidate_failed_come_back_in_training(tmp_path, monkeypa
     monkeypatch.setattr(Task, "play", lambda *args: trained_on.extend(args[4] * (len(args[3]) > 1)) or play(*args))
     bar = {"success": {"fitness": 0, "squares": 0, "crashes": 0, "sets": 200}, "trial.count": 4}
     evolve(tmp_path, settings=QUICK_DEFAULT | bar | {"search.hard_trials": repeats}, generations=8, controller="mlp")
-    assert any(trial.key[1] == Purpose.HEAT for trial in trained_on) == bool(repeats)
+    assert any(trial.key[1] == StreamId.VALIDATION for trial in trained_on) == bool(repeats)
 
 
 @pytest.mark.parametrize("scramble", [False, True])

@@ -7,7 +7,7 @@ import pytest
 
 import evotick
 from champions import random_champion
-from evotick_runtime.controllers.input_map import Pooling
+from evotick_runtime.controllers.input_map import InputMap
 from evotick_sims.trials import Trial
 
 
@@ -46,16 +46,16 @@ def test_exported_code_gives_our_trace(tmp_path, outside_program, controller, na
     champion = random_champion("light-switch", controller=controller)
     assert evotick.export(champion, tmp_path / name, rate_hz=5).senses == champion.needs
     step, weights = load(tmp_path / name, outside_program)
-    ours, pooling = (
+    ours, input_map = (
         champion.batch(Trial((1,))),
-        Pooling(champion.experiment.controller.inputs, champion.needs, 1),
+        InputMap(champion.experiment.controller.inputs, champion.needs, 1),
     )
     if controller["kind"] == "plastic":
         assert 0.09 < max(weights) < 0.1
         ours.weights[0, :, 0] = list(weights)
     for senses in np.random.default_rng(0).random((60, len(champion.needs))):
         assert step(senses.tolist()) == pytest.approx(
-            ours.act(pooling(senses[:, None]), 0.2, np.ones(1, bool))[:, 0], abs=1e-7
+            ours.act(input_map(senses[:, None]), 0.2, np.ones(1, bool))[:, 0], abs=1e-7
         )
 
 

@@ -12,7 +12,7 @@ import soundfile
 
 import evotick
 from evotick_evolution.studies import jobs
-from evotick_evolution.studies.attachments import luggage_for, unpacked_here
+from evotick_evolution.studies.attachments import attachments_for, unpacked_here
 from evotick_evolution.studies.plan import read_plan
 from evotick_evolution.studies.pools import cluster_pool
 from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
@@ -131,9 +131,9 @@ def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(first, tmp_path
     assert results(tmp_path) == results(first[0] / "one")
 
 
-def test_a_run_cut_into_slices_ends_the_same(first, monkeypatch):
-    monkeypatch.setattr(jobs, "SLICE_S", 0)
-    experiment, made = read_plan(first[0] / "study.toml").conditions[0].stages[0], jobs.Slice(None)
+def test_a_run_cut_into_chunks_ends_the_same(first, monkeypatch):
+    monkeypatch.setattr(jobs, "CHUNK_S", 0)
+    experiment, made = read_plan(first[0] / "study.toml").conditions[0].stages[0], jobs.Chunk(None)
     for _ in range(8):
         assert made.finished is None
         made = jobs.work_on(jobs.Job(experiment, made.checkpoint, None, [], None, {}))
@@ -182,10 +182,10 @@ def test_a_worker_needs_none_of_our_files(tmp_path):
         "[[condition]]\nname = 'a'\nsettings = { task = 'voice', generations = 1, voice = { data = 'data' } }"
     )
     (experiment,) = read_plan(tmp_path / "study.toml").conditions[0].stages
-    at_home, luggage = jobs.work_on(jobs.Job(experiment, None, None, [], None, {})), luggage_for([experiment])
+    at_home, attachments = jobs.work_on(jobs.Job(experiment, None, None, [], None, {})), attachments_for([experiment])
     shutil.rmtree(tmp_path / "data")
-    assert Path(unpacked_here(experiment, luggage).voice.data).is_dir()
-    assert jobs.work_on(jobs.Job(experiment, None, None, [], None, luggage)) == at_home
+    assert Path(unpacked_here(experiment, attachments).voice.data).is_dir()
+    assert jobs.work_on(jobs.Job(experiment, None, None, [], None, attachments)) == at_home
 
 
 @pytest.mark.parametrize(

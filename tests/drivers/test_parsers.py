@@ -13,7 +13,7 @@ from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_drivers.fpta.protocol import answer, decode_replies
 from evotick_drivers.robots.registry import MODELS
 from evotick_drivers.robots.sercom.client import Robot
-from evotick_drivers.robots.sercom.protocol import Ledger, parse_levels, tag_of
+from evotick_drivers.robots.sercom.protocol import PendingRequests, parse_levels, tag_of
 from evotick_drivers.transport.address import parse_address
 from evotick_drivers.transport.faults import Faults, parse_faults
 from evotick_drivers.transport.lines import LineSplitter
@@ -120,16 +120,16 @@ def test_json_rpc_survives_garbage_on_both_sides(line):
 
 @given(st.lists(st.sampled_from(["N", "D", "T", "arrives", "arrives", "lost"]), max_size=60))
 def test_no_mix_of_late_and_lost_replies_gives_one_to_the_wrong_request(events):
-    ledger, in_flight, trusted = Ledger(), [], {}
+    pending, in_flight, trusted = PendingRequests(), [], {}
     for number, event in enumerate(events):
         if event in "NDT":
-            request = ledger.marker() if ledger.owes(event) else event
-            trusted = {} if ledger.owes(request) else {tag_of(request): number}
-            ledger.sent(request)
+            request = pending.marker() if pending.owes(event) else event
+            trusted = {} if pending.owes(request) else {tag_of(request): number}
+            pending.sent(request)
             in_flight.append((tag_of(request), number))
         elif in_flight:
             tag, answers = in_flight.pop(0)
-            if event == "arrives" and ledger.received(tag.encode()) in trusted:
+            if event == "arrives" and pending.received(tag.encode()) in trusted:
                 assert trusted.pop(tag) == answers
 
 

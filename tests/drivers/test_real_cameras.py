@@ -16,7 +16,7 @@ from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
 from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_runtime.errors import DeviceError, InputError
-from evotick_runtime.perception.filtered_camera import Eye
+from evotick_runtime.perception.filtered_camera import FrameFilters
 from evotick_runtime.perception.jpeg import decode_frame
 from evotick_runtime.perception.mirror import Mirror
 from rigs import started
@@ -41,7 +41,7 @@ UNTIDY = {
 async def test_an_untidy_frame_is_seen_as_the_tidy_one(how):
     async with serve_camera(lambda _: UNTIDY[how]) as url, started(Camera(url)) as camera:
         assert np.array_equal(camera.newest.grey, decode_frame(TIDY, "GRAY")[..., 0])
-    tidy, untidy = (Eye(np.ones(120), Mirror(), 0).see(jpeg) for jpeg in (TIDY, camera.newest.jpeg))
+    tidy, untidy = (FrameFilters(np.ones(120), Mirror(), 0).see(jpeg) for jpeg in (TIDY, camera.newest.jpeg))
     assert untidy == tidy
 
 

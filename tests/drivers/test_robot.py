@@ -194,7 +194,7 @@ async def test_a_stop_from_another_thread_leaves_the_transport_alone(serial, mon
     async with emulator.serve(serial=serial) as url, started(Robot(f"{url}?timeout=5"), period_s=5) as robot:
         await robot.drive(FORWARD)
         with monkeypatch.context() as patch:
-            patch.setattr(robot._conversation.link._connection.transport, "write", None)
+            patch.setattr(robot._session.link._connection.transport, "write", None)
             await asyncio.to_thread(robot.halt)
             await eventually(lambda: emulator.firmware.speeds == (0, 0), within_s=5)
         assert (await values(robot))["ir_front"] == 0

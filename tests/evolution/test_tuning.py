@@ -3,10 +3,10 @@ import pytest
 
 from evotick_evolution.kinds.circuit.sizes import wired_cells
 from evotick_evolution.kinds.fpta import Fpta, Routing
-from evotick_evolution.kinds.parameters import Dials, Rounding
+from evotick_evolution.kinds.parameters import Parameters, Rounding
 from evotick_evolution.runs.loading import load_experiment
 from evotick_evolution.searches.nes import Tuner, untuned
-from evotick_evolution.tasks.homing.distance_field import routes_in
+from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.trials import Trial
 
@@ -15,24 +15,24 @@ HOMING = load_experiment("homing")
 
 def dials_of(values, levels):
     ones = np.ones(len(values))
-    return Dials(np.array(values, float), levels, ones, 0 * ones, np.nan * ones)
+    return Parameters(np.array(values, float), levels, ones, 0 * ones, np.nan * ones)
 
 
 def test_a_fine_dial_makes_up_for_the_rounding_of_a_coarse_one():
-    dials = dials_of([0, 0], [np.linspace(-5, 5, 1001), np.arange(-5.0, 6)])
+    parameters = dials_of([0, 0], [np.linspace(-5, 5, 1001), np.arange(-5.0, 6)])
     only_the_sum_matters = np.ones((2, 2)) + 1e-6 * np.eye(2)
-    assert Rounding(dials, only_the_sum_matters)(np.array([[0.0, 1.4]]))[0] == pytest.approx([0.4, 1])
+    assert Rounding(parameters, only_the_sum_matters)(np.array([[0.0, 1.4]]))[0] == pytest.approx([0.4, 1])
 
 
 def climbed(probes_first):
     """Two dials that each shift the command a hundred times more than their difference changes what matters."""
-    dials, stream = dials_of([0, 0], [np.linspace(-9, 9, 18001)] * 2), np.random.default_rng(0)
-    effects, tuning = np.array([[10, 0.1], [10, -0.1]]), untuned(dials)
+    parameters, stream = dials_of([0, 0], [np.linspace(-9, 9, 18001)] * 2), np.random.default_rng(0)
+    effects, tuning = np.array([[10, 0.1], [10, -0.1]]), untuned(parameters)
     if probes_first:
-        probes = Tuner(dials, tuning).probes(stream)
-        tuning = Tuner(dials, tuning).probed(probes, probes @ effects)
+        probes = Tuner(parameters, tuning).probes(stream)
+        tuning = Tuner(parameters, tuning).probed(probes, probes @ effects)
     for _ in range(150):
-        pairs = (tuner := Tuner(dials, tuning)).pairs(12, stream)
+        pairs = (tuner := Tuner(parameters, tuning)).pairs(12, stream)
         scores = -np.square(pairs @ effects - [0, 0.4]).sum(axis=2) + stream.normal(0, 0.001, (12, 2))
         scores[0, 0] = np.nan
         tuning = tuner.moved(pairs, scores)
@@ -47,11 +47,11 @@ def test_steps_that_are_measured_by_their_effect_follow_a_narrow_valley():
 def test_dials_give_back_their_genome_and_take_any_of_their_levels(kind):
     genotype, stream = load_experiment("homing", {"controller": kind}).genotype, np.random.default_rng(1)
     genome = genotype.tunable(genotype.blank(stream), stream)
-    dials = genotype.dials(genome)
-    values = np.array([stream.choice(levels[(levels >= 0) & (levels < 64)]) for levels in dials.levels])
-    same, other = genotype.dialled(genome, np.array([dials.values, values]))
+    parameters = genotype.parameters(genome)
+    values = np.array([stream.choice(levels[(levels >= 0) & (levels < 64)]) for levels in parameters.levels])
+    same, other = genotype.with_parameters(genome, np.array([parameters.values, values]))
     assert np.array_equal(same, genome)
-    assert genotype.dials(other).values == pytest.approx(values)
+    assert genotype.parameters(other).values == pytest.approx(values)
 
 
 def commands_of(kind, genomes, senses):
@@ -63,8 +63,8 @@ def commands_of(kind, genomes, senses):
 def test_in_the_layer_nearly_every_input_can_push_every_output_either_way(draw):
     kind, stream = HOMING.controller, np.random.default_rng(draw)
     genome = kind.tunable(kind.blank(stream), stream)
-    values, count = kind.dials(genome).values, len(kind.inputs)
-    stronger = kind.dialled(genome, values + 0.5 * np.eye(len(values)))
+    values, count = kind.parameters(genome).values, len(kind.inputs)
+    stronger = kind.with_parameters(genome, values + 0.5 * np.eye(len(values)))
     idle = commands_of(kind, stronger, np.zeros(count)) - commands_of(kind, genome[None], np.zeros(count))
     ways = 0
     for senses in 0.4 * np.eye(count):
@@ -89,7 +89,7 @@ def test_the_way_to_the_target_goes_round_the_maze():
     places = np.array([[42.5, 20], [50, 50]])
     lengths_cm, directions_rad = (
         [
-            (routes := routes_in(load_experiment(task).arena, 6.5)).at(getattr(routes, grid), *places)
+            (routes := distance_field(load_experiment(task).arena, 6.5)).at(getattr(routes, grid), *places)
             for task in ("homing", "maze")
         ]
         for grid in ("length_cm", "direction_rad")

@@ -6,7 +6,7 @@ from champions import QUICK_DEFAULT, random_champion
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.evaluation.validation import validate
 from evotick_evolution.runs.loading import load_experiment
-from evotick_evolution.searches.state import Purpose
+from evotick_evolution.searches.state import StreamId
 from evotick_evolution.tasks.base import Task
 
 
@@ -51,8 +51,8 @@ def test_the_reported_figures_come_from_trials_that_decided_nothing(tmp_path, mo
     result = evotick.evolve(out=tmp_path, settings=settings, workers=1, progress=False)
     deciding, test = played[: -result.trials], played[-result.trials :]
     assert result.success
-    assert {key[1] for key in test} == {Purpose.CHECK}
-    assert Purpose.CHECK not in {key[1] for key in deciding}
+    assert {key[1] for key in test} == {StreamId.TEST}
+    assert StreamId.TEST not in {key[1] for key in deciding}
 
 
 def test_with_no_bar_there_is_no_success_rate(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 import evotick_runtime
 from evotick_runtime.compile import lanes
 from evotick_runtime.compile.kernels import kernel
-from evotick_runtime.compile.lanes import larger, load, magnitude, rounded, smaller, spread, sqrt, store, where
+from evotick_runtime.compile.lanes import absolute, broadcast, load, maximum, minimum, rounded, sqrt, store, where
 
 POOL = """
 import numpy as np
@@ -34,12 +34,12 @@ def every_operation(rows, out):
     total = first = a
     total += b
     store(out, 0, total - first * b / 3.0)
-    store(out, 1, sqrt(magnitude(-a)) + rounded(b))
-    store(out, 2, larger(a, b))
-    store(out, 3, smaller(a, 0.5))
+    store(out, 1, sqrt(absolute(-a)) + rounded(b))
+    store(out, 2, maximum(a, b))
+    store(out, 3, minimum(a, 0.5))
     store(out, 4, where(((a < b) & ~(b >= 1.0)) | (a <= -2.0), a, 7.0))
     store(out, 5, lanes.lane_sum(b) + lanes.first_lane(b) + lanes.any_lane(b > 9.0))
-    store(out, 6, lanes.lane_bits(a > b) + lanes.trailing_zeros(40) + lanes.first_lane(spread(2.0)))
+    store(out, 6, lanes.lane_bits(a > b) + lanes.trailing_zeros(40) + lanes.first_lane(broadcast(2.0)))
 
 
 @pytest.mark.parametrize(("dtype", "width"), [(np.float64, 8), (np.float32, 16)])

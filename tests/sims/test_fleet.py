@@ -9,10 +9,10 @@ from msgspec import structs
 from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.errors import InputError
 from evotick_sims import geometry, motion
-from evotick_sims.arena import Arena, Cylinder, Patch, Wall
+from evotick_sims.arena import Arena, Cylinder, Wall, Zone
 from evotick_sims.robot import Robot, steps_in
 from evotick_sims.sensors.ir_table import parse_ir_table
-from evotick_sims.simulation import Fleet, Stage
+from evotick_sims.simulation import Simulation, Stage
 from evotick_sims.trials import Trial
 from evotick_sims.world import clearance_cm, world_for
 
@@ -26,20 +26,20 @@ def one_robot(x_cm, y_cm=25, heading_deg=0, step_s=1.0, arena=(), wanted=(), **r
         start_cm=(x_cm, y_cm),
         start_heading_deg=heading_deg,
     )
-    return Fleet(Stage(room, Robot(**EXACT | robot), step_s, wanted=wanted), [Trial((1,))])
+    return Simulation(Stage(room, Robot(**EXACT | robot), step_s, wanted=wanted), [Trial((1,))])
 
 
-def drive(fleet, left, right):
-    fleet.move(np.array([[left], [right]], float))
-    return fleet.state[[motion.X_CM, motion.Y_CM], 0].tolist()
+def drive(simulation, left, right):
+    simulation.move(np.array([[left], [right]], float))
+    return simulation.state[[motion.X_CM, motion.Y_CM], 0].tolist()
 
 
-def reading(fleet, name):
-    return fleet.sense()[fleet.channels.index(name), 0]
+def reading(simulation, name):
+    return simulation.sense()[simulation.channels.index(name), 0]
 
 
-def gap_cm(fleet):
-    return 100 * (1 - reading(fleet, "ir_front"))
+def gap_cm(simulation):
+    return 100 * (1 - reading(simulation, "ir_front"))
 
 
 @pytest.mark.parametrize(("x_cm", "expected_cm"), [(43.4, 0.1), (43.5, 0.0)])
@@ -55,10 +55,10 @@ def test_the_default_sensor_is_the_mean_of_five_rays():
 
 def test_a_fast_robot_stops_at_the_wall_and_can_back_away():
     assert drive(one_robot(20, top_speed_cm_s=100), 1, 1)[0] == pytest.approx(43.5)
-    fleet = one_robot(40)
-    assert drive(fleet, 1, 1)[0] == pytest.approx(43.5)
-    assert fleet.state[motion.TOUCHING, 0]
-    assert drive(fleet, -1, -1)[0] == pytest.approx(33.5)
+    simulation = one_robot(40)
+    assert drive(simulation, 1, 1)[0] == pytest.approx(43.5)
+    assert simulation.state[motion.TOUCHING, 0]
+    assert drive(simulation, -1, -1)[0] == pytest.approx(33.5)
 
 
 def test_a_start_in_a_wall_is_refused():
@@ -77,10 +77,10 @@ def test_the_deadband_and_the_limits(command, moved_cm):
 
 
 def test_a_delay_advances_with_steps_and_not_with_reads():
-    fleet, seen = one_robot(83.5, step_s=1, delay_s=2, arena={"width_cm": 100, "height_cm": 300}, **RULER), []
+    simulation, seen = one_robot(83.5, step_s=1, delay_s=2, arena={"width_cm": 100, "height_cm": 300}, **RULER), []
     for _ in range(5):
-        seen.append((gap_cm(fleet), gap_cm(fleet)))
-        drive(fleet, -1, -1)
+        seen.append((gap_cm(simulation), gap_cm(simulation)))
+        drive(simulation, -1, -1)
     assert pytest.approx(np.array([[10, 10, 10, 20, 30]] * 2)) == np.array(seen).T
 
 
@@ -90,10 +90,10 @@ def test_a_delay_is_not_rounded_down():
 
 @pytest.mark.parametrize("alone", [False, True])
 def test_nothing_in_the_delay_outlives_a_trial(alone):
-    fleet = one_robot(13.5, delay_s=2, **RULER)
-    drive(fleet, 1, 1), drive(fleet, 1, 1), drive(fleet, 1, 1)
-    fleet.restart(np.array([0]), [Trial((2,))]) if alone else fleet.place(np.array([[13.5], [25], [0]]))
-    assert [gap_cm(fleet) + 0 * drive(fleet, 0, 0)[0] for _ in range(3)] == pytest.approx([30] * 3)
+    simulation = one_robot(13.5, delay_s=2, **RULER)
+    drive(simulation, 1, 1), drive(simulation, 1, 1), drive(simulation, 1, 1)
+    simulation.restart(np.array([0]), [Trial((2,))]) if alone else simulation.place(np.array([[13.5], [25], [0]]))
+    assert [gap_cm(simulation) + 0 * drive(simulation, 0, 0)[0] for _ in range(3)] == pytest.approx([30] * 3)
 
 
 @settings(max_examples=25)
@@ -103,14 +103,14 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
     walls = tuple(Wall(tuple(map(tuple, stream.uniform(0, 200, (2, 2)).tolist()))) for _ in range(4))
     arena = Arena(200, 200, walls=walls, cylinders=(Cylinder((60, 60), 0.1),))
     trials = [Trial((seed, index)) for index in range(8)]
-    fleet, world = (
-        Fleet(Stage(arena, Robot(top_speed_cm_s=speed_cm_s), 0.5), trials),
+    simulation, world = (
+        Simulation(Stage(arena, Robot(top_speed_cm_s=speed_cm_s), 0.5), trials),
         world_for(arena, 400, trials, 1, 0),
     )
     world = world._replace(obstacles=world.obstacles[0])
     for _ in range(30):
-        fleet.move(stream.uniform(-0.5, 1, (2, 8)))
-        assert min(clearance_cm(world, x, y) for x, y in fleet.state[:2].T) > 6.5 - 1e-6
+        simulation.move(stream.uniform(-0.5, 1, (2, 8)))
+        assert min(clearance_cm(world, x, y) for x, y in simulation.state[:2].T) > 6.5 - 1e-6
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
     ids=["wall", "near the lamp", "near the robot", "beside", "behind the lamp", "the lamp's own wall"],
 )
 def test_an_obstacle_casts_a_shadow(obstacles, is_lit):
-    room = {"width_cm": 400, "lamp": Patch((390, 25), 100)}
+    room = {"width_cm": 400, "lamp": Zone((390, 25), 100)}
     clear, shaded = (reading(one_robot(10, arena=room | more), "light_front") for more in ({}, obstacles))
     assert clear > 0.2
     assert shaded == clear * is_lit
@@ -144,17 +144,17 @@ def test_each_trial_of_the_maze_moves_and_tints_its_cylinders():
 
 
 def test_the_switch_lights_the_lamp_for_good():
-    fleet = one_robot(20, arena={"lamp": Patch((0, 25)), "switch": Patch((35, 25), 6)})
-    assert reading(fleet, "light_rear") == 0
-    drive(fleet, 1, 1)
-    far = reading(fleet, "light_rear")
-    drive(fleet, -1, -1)
-    assert reading(fleet, "light_rear") > far > reading(fleet, "light_front") > 0
+    simulation = one_robot(20, arena={"lamp": Zone((0, 25)), "switch": Zone((35, 25), 6)})
+    assert reading(simulation, "light_rear") == 0
+    drive(simulation, 1, 1)
+    far = reading(simulation, "light_rear")
+    drive(simulation, -1, -1)
+    assert reading(simulation, "light_rear") > far > reading(simulation, "light_front") > 0
 
 
 def test_the_line_camera_sees_the_stripe_on_the_side_where_it_is():
-    fleet = one_robot(10, 20, arena={"switch": Patch((50, 25), 5)}, line_camera_deg=36, wanted=["pixel_0"])
-    dark = np.flatnonzero(fleet.sense()[-64:, 0] < 0.5)
+    simulation = one_robot(10, 20, arena={"switch": Zone((50, 25), 5)}, line_camera_deg=36, wanted=["pixel_0"])
+    dark = np.flatnonzero(simulation.sense()[-64:, 0] < 0.5)
     bearings_deg = 18 - (dark[[0, -1]] + 0.5) * 36 / 64
     assert bearings_deg == pytest.approx(np.degrees(np.arctan([7.5 / 40, 2.5 / 40])), abs=0.6)
 
@@ -162,10 +162,12 @@ def test_the_line_camera_sees_the_stripe_on_the_side_where_it_is():
 def beside_a_wall(robot, table):
     """The robot's own sensors at each of a table's gaps and bearings."""
     gaps_cm, bearings = np.indices((table.gaps, table.bearings)).reshape(2, -1)
-    fleet = Fleet(Stage(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm))
+    simulation = Simulation(
+        Stage(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm)
+    )
     x_cm = 100 - robot.radius_cm - table.first_gap_cm - table.gap_step_cm * gaps_cm
-    fleet.place(np.array([x_cm, 50 + 0 * x_cm, bearings * math.tau / table.bearings]))
-    return fleet.sense()[6:14].T.reshape(table.values().shape)
+    simulation.place(np.array([x_cm, 50 + 0 * x_cm, bearings * math.tau / table.bearings]))
+    return simulation.sense()[6:14].T.reshape(table.values().shape)
 
 
 def test_a_table_of_readings_becomes_the_sensor_model(tmp_path):

@@ -9,11 +9,11 @@ from evotick_runtime.perception.filters import SHAPES, bits_of_fields, decode_fi
 from evotick_runtime.perception.mirror import Mirror, paint, unwrap
 from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import as_planes
-from evotick_sims.arena import Arena, Cylinder, Patch
+from evotick_sims.arena import Arena, Cylinder, Zone
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.panorama.camera import Camera
 from evotick_sims.sensors.panorama.sensor import Panoramas
-from evotick_sims.simulation import Fleet, Stage
+from evotick_sims.simulation import Simulation, Stage
 from evotick_sims.trials import Trial
 
 
@@ -59,9 +59,9 @@ def test_a_panorama_survives_the_mirror_and_jpeg(mirror):
 
 def view(arena, x_cm, y_cm, heading_deg, camera=None):
     camera, trials = camera or Camera(pixel_noise=0), [Trial((1,))]
-    fleet = Fleet(Stage(arena, Robot(), 1.0), trials)
-    fleet.place(np.array([[x_cm], [y_cm], [math.radians(heading_deg)]]))
-    return Panoramas(arena, camera, fleet.scene, trials).picture(fleet.state).astype(int)
+    simulation = Simulation(Stage(arena, Robot(), 1.0), trials)
+    simulation.place(np.array([[x_cm], [y_cm], [math.radians(heading_deg)]]))
+    return Panoramas(arena, camera, simulation.scene, trials).picture(simulation.state).astype(int)
 
 
 @pytest.mark.parametrize(("heading_deg", "column"), [(90, 31.5), (0, 15.5), (135, 39.5)])
@@ -74,7 +74,7 @@ def test_a_cylinder_is_drawn_at_its_bearing_and_size(heading_deg, column):
 
 
 def test_the_target_is_red_then_black_and_blanking_hides_it():
-    arena = Arena(100, 100, target=Patch((50, 100)))
+    arena = Arena(100, 100, target=Zone((50, 100)))
     left, right = view(arena, 50, 50, 90)[3, [30, 33]]
     assert left[0] > 200
     assert left[1] < 80

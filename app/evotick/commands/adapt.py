@@ -10,14 +10,14 @@ import msgspec
 
 from evotick.commands.other_body import warn_of_other_body
 from evotick.dashboard.observers import observers_for
-from evotick.dashboard.scenes import arena_scene, eye_scene
+from evotick.dashboard.scenes import arena_scene, filter_scene
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import trial_of
-from evotick_evolution.adaptation.autosave import Keeper, load_learned
+from evotick_evolution.adaptation.autosave import Autosave, load_learned
 from evotick_evolution.adaptation.changes import read_schedule
 from evotick_evolution.adaptation.learner import Learner
-from evotick_evolution.adaptation.online_score import Period, ScoredWorld
-from evotick_evolution.adaptation.perturbed_body import Changing
+from evotick_evolution.adaptation.online_score import OnlineScorer, Period
+from evotick_evolution.adaptation.perturbed_body import PerturbedBody
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.runs.champion import Champion, load_champion
@@ -83,8 +83,8 @@ async def adapt_async(
     with claim_file(Path(state), may_exist=True) if state else nullcontext():
         learned = load_learned(Path(state), champion) if state else None
         learner = Learner(champion, trial.key[0], learned)
-        world = None if robot else ScoredWorld(champion, task_of(experiment, fitness), trial)
-        body = Changing(
+        world = None if robot else OnlineScorer(champion, task_of(experiment, fitness), trial)
+        body = PerturbedBody(
             world.robot if world else devices.body([champion], trial.key[0]),
             experiment,
             world is not None,
@@ -107,10 +107,10 @@ async def adapt_async(
             observers=[
                 *([world] if world else []),
                 *watchers,
-                *([Keeper(Path(state), learner)] if state else []),
+                *([Autosave(Path(state), learner)] if state else []),
                 *observers,
             ],
-            scene=scene | eye_scene(experiment, champion.eye_bits),
+            scene=scene | filter_scene(experiment, champion.filter_genes),
             stop=stop,
             inspect=world.inspect if world else None,
         )

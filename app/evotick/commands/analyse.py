@@ -9,19 +9,19 @@ import numpy as np
 import tomli_w
 from msgspec import Meta
 
-from evotick.commands.backends import open_bench
+from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
 from evotick.reports.pages import Rows, write_page
 from evotick_evolution.analysis.reduction import Reduction, census, live_circuit
 from evotick_evolution.analysis.responses import ramps, responses_v
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion, load_champion
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import task_of
 from evotick_runtime.arrays import Floats
@@ -71,24 +71,26 @@ def analyse(
     if spice is not None and Path(spice).suffix.lower() not in (".cir", ".sp", ".spice", ".net"):
         raise InputError(f"a netlist's name must end in .cir, unlike {spice}")
     task = task_of(experiment, fitness)
-    with open_bench(chip, workers) as bench, ExitStack() as claims:
+    with open_backend(chip, workers) as backend, ExitStack() as claims:
         folder = claims.enter_context(claim_folder(Path(out))) if out else None  # The netlist may be meant for it.
         whole = claims.enter_context(claim_file(Path(spice))) if spice else None
         if folder is None:
             folder = new_numbered_folder((beside if beside.is_dir() else beside.parent) / "analysis")
-        return _analyse(champion, task, bench, keep, folder, whole)
+        return _analyse(champion, task, backend, keep, folder, whole)
 
 
-def _analyse(champion: Champion, task: Task, bench: Bench, keep: float, folder: Path, spice: Path | None) -> Analysed:
+def _analyse(
+    champion: Champion, task: Task, backend: Backend, keep: float, folder: Path, spice: Path | None
+) -> Analysed:
     experiment, kind = champion.experiment, champion.experiment.controller
     assert isinstance(kind, Fpta)
     genomes, stimuli = (
-        {"evolved": champion.genome} | Reduction(champion, task, bench, keep).stages(),
+        {"evolved": champion.genome} | Reduction(champion, task, backend, keep).stages(),
         ramps(len(kind.inputs)),
     )
-    trials = fresh_trials(0, Purpose.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
+    trials = fresh_trials(0, StreamId.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
     ends = np.array([champion.genome, genomes["clamped"]])
-    scores, outputs_v = score(experiment, task, bench, ends, trials), responses_v(experiment, bench, stimuli, ends)
+    scores, outputs_v = score(experiment, task, backend, ends, trials), responses_v(experiment, backend, stimuli, ends)
     before, after = (record_of(scores.of(index), experiment.trial).fitness for index in range(2))
     circuits = {name: live_circuit(kind, experiment.genotype.brains(each)) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from evotick_evolution.evaluation.backends import Bench, LocalBench
+from evotick_evolution.evaluation.backends import Backend, LocalBackend
 
 ChipUrls = str | Sequence[str] | None
 
 
-def open_bench(chip: ChipUrls, workers: int | None) -> Bench:
+def open_backend(chip: ChipUrls, workers: int | None) -> Backend:
     if not chip:
-        return LocalBench(workers)
-    from evotick_evolution.evaluation.remote_chips import RemoteBench
+        return LocalBackend(workers)
+    from evotick_evolution.evaluation.remote_chips import RemoteChips
 
-    return RemoteBench([chip] if isinstance(chip, str) else chip)
+    return RemoteChips([chip] if isinstance(chip, str) else chip)

@@ -12,18 +12,18 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from evotick.commands.backends import open_bench
+from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
 from evotick_evolution.analysis.traces import Trace, trace_of, traces_of
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score, scores_of
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.evaluation.summary import record_of, trials_passed
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.runs.experiment import Seed
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import name_of, task_of
 from evotick_runtime.errors import InputError
@@ -71,7 +71,7 @@ def evaluate(
     experiment = champion.experiment
     count = (1 if wire else experiment.success.sets) * experiment.trial.count if trials is None else trials
     count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
-    chosen = fresh_trials(checked(seed, Seed, "seed"), Purpose.EVALUATION, 0, count)
+    chosen = fresh_trials(checked(seed, Seed, "seed"), StreamId.EVALUATION, 0, count)
     task = task_of(experiment, fitness)
     if trace is not None and Path(trace).suffix.lower() != ".csv":
         raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {trace}")
@@ -103,21 +103,21 @@ def _play(
     workers: int | None,
 ) -> Scores:
     if wire is None:
-        with open_bench(chip, workers) as bench:
-            _write_trace(trace, _traces(champion, bench, trials))
-            return score(champion.experiment, task, bench, champion.genome[None], trials)
-    from evotick.devices.loopback import play_over_wire
+        with open_backend(chip, workers) as backend:
+            _write_trace(trace, _traces(champion, backend, trials))
+            return score(champion.experiment, task, backend, champion.genome[None], trials)
+    from evotick.devices.loopback import evaluate_over_wire
 
     task.check(champion.experiment)
-    runs = play_over_wire(champion, trials, wire, chip)
+    runs = evaluate_over_wire(champion, trials, wire, chip)
     _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
     columns = zip(*(scores_of(task, run) for run in runs), strict=True)
     return Scores._make(np.concatenate(column)[None] for column in columns)
 
 
-def _traces(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> Iterator[Trace]:
+def _traces(champion: Champion, backend: Backend, trials: Sequence[Trial]) -> Iterator[Trace]:
     for first in range(0, len(trials), _TRACE_GROUP):
-        yield from traces_of(champion, bench, trials[first : first + _TRACE_GROUP])
+        yield from traces_of(champion, backend, trials[first : first + _TRACE_GROUP])
 
 
 def _write_trace(path: str | Path | None, traces: Iterable[Trace]) -> None:

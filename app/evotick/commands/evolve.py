@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evotick.commands.backends import ChipUrls, open_bench
+from evotick.commands.backends import ChipUrls, open_backend
 from evotick.commands.progress import progress_bar
 from evotick.commands.results import Result
 from evotick.dashboard.observers import watch_evolution
@@ -17,7 +17,7 @@ from evotick.reports.run import write_report
 from evotick_evolution.analysis.traces import sample_traces
 from evotick_evolution.config import Overrides, override_pairs
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
@@ -78,22 +78,22 @@ def evolve(
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
     first = beginning(experiment, goal, earlier, bool(chip), resumed)
     with ExitStack() as stack:
-        bench = stack.enter_context(open_bench(chip, workers))
+        backend = stack.enter_context(open_backend(chip, workers))
         folder = stack.enter_context(RunFolder(out))
         checkpoint = folder.resume(first)
         show = stack.enter_context(progress_bar(checkpoint, progress))
-        publish = stack.enter_context(_dashboard(checkpoint, bench, port)) if dashboard else None
+        publish = stack.enter_context(_dashboard(checkpoint, backend, port)) if dashboard else None
 
         def keep_going(latest: Checkpoint) -> bool:
             show(latest)
             return publish(latest) if publish else True
 
-        outcome = outcome_of(carry_on(checkpoint, goal, bench, folder.save, keep_going), goal, bench)
+        outcome = outcome_of(carry_on(checkpoint, goal, backend, folder.save, keep_going), goal, backend)
         outcome.champion.save(folder.champion_file)
         if experiment.rival:
             rival_champion(outcome.checkpoint).save(folder.rival_file)
         with folder.dispensable():
-            write_report(folder.report_file, outcome, goal, bench)
+            write_report(folder.report_file, outcome, goal, backend)
     record, champion = outcome.record, outcome.champion
     return Evolved(
         outcome.success,
@@ -110,7 +110,7 @@ def evolve(
 
 
 @contextmanager
-def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callable[[Checkpoint], bool]]:
+def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Callable[[Checkpoint], bool]]:
     """Yield a function that publishes a generation, and returns false once the stop button is pressed."""
     experiment, stop = resumed.experiment, threading.Event()
     paths_due_s = 0.0
@@ -122,7 +122,7 @@ def _dashboard(resumed: Checkpoint, bench: Bench, port: int) -> Iterator[Callabl
             if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
                 message["paths"] = [
                     path.points_cm[::2].tolist()
-                    for path in sample_traces(Champion(facing_rivals(latest), latest.progress.ranked[0]), bench)
+                    for path in sample_traces(Champion(facing_rivals(latest), latest.progress.ranked[0]), backend)
                 ]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)

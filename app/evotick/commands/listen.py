@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evotick.commands.backends import open_bench
+from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
 from evotick_evolution.adaptation.word_labels import check_hears, label_of, mean_outputs_v
-from evotick_evolution.adaptation.word_sensor import WORD_CHANNEL, Ear
+from evotick_evolution.adaptation.word_sensor import WORD_CHANNEL, WordSensor
 from evotick_evolution.config import Overrides
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.tasks.voice.audio import word_buckets
@@ -33,9 +33,9 @@ def listen(
     """Label files of one word each. The chip is reset before each, so their order does not matter."""
     champion = load_champion(champion, settings)
     words = check_hears(champion)
-    takes = [word_buckets(Path(file)) for file in files]
-    with open_bench(chip, 1) as bench:
-        means_v = mean_outputs_v(champion, bench, takes)
+    utterances = [word_buckets(Path(file)) for file in files]
+    with open_backend(chip, 1) as backend:
+        means_v = mean_outputs_v(champion, backend, utterances)
     return Heard([words[label_of(mean_v)] for mean_v in means_v], means_v)
 
 
@@ -51,5 +51,5 @@ class VoiceControl:
 
     def rig(self, body: Body, controllers: Sequence[Controller]) -> tuple[Body, Controller]:
         file = None if str(self.sound) == "-" else Path(self.sound)
-        ear = Ear(load_champion(self.listener), file, self.stdin_rate_hz)
+        ear = WordSensor(load_champion(self.listener), file, self.stdin_rate_hz)
         return CombinedBody(body, ear), Switch(WORD_CHANNEL, controllers)

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evotick.dashboard.playback import Screening
+from evotick.dashboard.playback import Playback
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import ControlFunction, Controller, Tick, as_controller
 from evotick_runtime.process.blocking import run_blocking
@@ -78,31 +78,31 @@ def replay(
         raise InputError(f"speed must be a positive number, such as 2 for twice as fast, not {speed:g}")
     recording = Recording(path)
     rerun = None if controller is None else Rerun(_load(controller, recording), recording.info)
-    screening = Screening(recording.info, speed, port) if dashboard else None
+    playback = Playback(recording.info, speed, port) if dashboard else None
     extra_inner = rerun.inner_names if rerun else []
     with nullcontext() if csv is None else csv_table(recording, Path(csv), extra_inner) as add_row:
-        return run_blocking(_play(recording, rerun, add_row, screening))
+        return run_blocking(_play(recording, rerun, add_row, playback))
 
 
 async def _play(
     recording: Recording,
     rerun: Rerun | None,
     add_row: Callable[[Tick], object] | None,
-    screening: Screening | None,
+    playback: Playback | None,
 ) -> Replay:
     result = Replay(controller=rerun.comparison if rerun else None)
     async with AsyncExitStack() as stack:
         if rerun:
             await stack.enter_async_context(rerun)
-        if screening:
-            await stack.enter_async_context(screening)
+        if playback:
+            await stack.enter_async_context(playback)
         for recorded in recording:
             tick = await rerun.step(recorded) if rerun else recorded
             result.add(tick, recording.info.rate_hz)
             if add_row:
                 add_row(tick)
-            if screening:
-                await screening.show(tick)
+            if playback:
+                await playback.show(tick)
             await asyncio.sleep(0)  # Lets Ctrl-C in.
     return replace(result, dropped=recording.dropped_ticks, truncated=recording.truncated, ending=recording.ending)
 

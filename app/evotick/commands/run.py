@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from evotick.commands.other_body import warn_of_other_body
 from evotick.dashboard.observers import observers_for
-from evotick.dashboard.scenes import arena_scene, eye_scene
-from evotick.devices.connection import Devices, seer_among
+from evotick.dashboard.scenes import arena_scene, filter_scene
+from evotick.devices.connection import Devices, visual_among
 from evotick.devices.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults, trial_of, with_model
 from evotick_drivers.transport.faults import Faults
 from evotick_evolution.config import Overrides
@@ -74,7 +74,7 @@ async def run_async(
     for champion in champions:
         warn_of_other_body(champion, robot)
     watchers = observers_for(record=Path(record) if record else None, dashboard=dashboard, port=port)
-    stop, emulators, seer = stop or StopRequest(), Emulators(setup), seer_among(champions)
+    stop, emulators, visual = stop or StopRequest(), Emulators(setup), visual_among(champions)
     async with AsyncExitStack() as stack:
         if setup.devices:
             log.info("starting the emulators", devices=", ".join(setup.devices))
@@ -97,7 +97,7 @@ async def run_async(
             seconds=seconds,
             clock=clock,
             observers=[*watchers, *observers],
-            scene=scene | eye_scene(experiment, seer.eye_bits if seer else None),
+            scene=scene | filter_scene(experiment, visual.filter_genes if visual else None),
             limits=limits,
             stop=stop,
             realtime=realtime,
@@ -119,4 +119,4 @@ def _load(
     if task is not None:
         raise InputError("a champion brings its own task; change it with `settings` instead")
     champions = [load_champion(each, settings) for each in (controller, *([voice.other] if voice else []))]
-    return champions, (seer_among(champions) or champions[0]).experiment
+    return champions, (visual_among(champions) or champions[0]).experiment

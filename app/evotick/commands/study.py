@@ -15,7 +15,7 @@ from evotick_evolution.studies.folder import StudyFolder
 from evotick_evolution.studies.jobs import Finished
 from evotick_evolution.studies.plan import Plan, Test, read_plan
 from evotick_evolution.studies.pools import cluster_pool, local_pool
-from evotick_evolution.studies.scheduler import Outcome, conduct, runs_of
+from evotick_evolution.studies.scheduler import Outcome, runs_of, schedule_runs
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 from evotick_runtime.output import write_atomically, write_table
@@ -47,7 +47,7 @@ def study(
     with cluster_pool(cluster) if cluster else local_pool(workers) as pool, StudyFolder(out) as folder:
         folder.claim(plan.conditions)
         with counter("runs", len(runs_of(plan)), progress) as count_one:
-            outcomes = conduct(plan, folder, pool, _examine, bool(cluster), count_one)
+            outcomes = schedule_runs(plan, folder, pool, _examine, bool(cluster), count_one)
         return _publish(plan, outcomes, folder.path, text)
 
 

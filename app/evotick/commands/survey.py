@@ -15,7 +15,7 @@ from evotick.commands.results import Result
 from evotick_evolution.config import Overrides, checked, override_pairs
 from evotick_evolution.sim_to_real.surveys.capture import film
 from evotick_evolution.sim_to_real.surveys.grid import PANORAMA_SHAPE, build_room, panorama_of, read_image
-from evotick_evolution.sim_to_real.surveys.image_index import Shot, shots_in
+from evotick_evolution.sim_to_real.surveys.image_index import Photo, photos_in
 from evotick_evolution.sim_to_real.surveys.mirror_detection import find_mirror
 from evotick_evolution.sim_to_real.surveys.sussex import described_mirror
 from evotick_runtime.errors import InputError
@@ -73,18 +73,20 @@ def survey(
         if size_cm:
             frames.mkdir(exist_ok=True)
             film(str(source), frames, size_cm, step_cm, _SETTLE_S, ask)
-        return _build(shots_in(frames if is_live else Path(source)), given, out)
+        return _build(photos_in(frames if is_live else Path(source)), given, out)
 
 
-def _build(shots: Sequence[Shot], given: dict[str, Any], out: Path) -> Surveyed:
-    samples = shots[:: -(-len(shots) // _SAMPLES)]
+def _build(photos: Sequence[Photo], given: dict[str, Any], out: Path) -> Surveyed:
+    samples = photos[:: -(-len(photos) // _SAMPLES)]
     found = _mirror_for(samples, given)
-    room, description = build_room(shots, found), msgspec.to_builtins(found)
+    room, description = build_room(photos, found), msgspec.to_builtins(found)
     result = Surveyed(
-        len(shots), room.views.shape[:2], room[3:5], description, out / "preview.png", out / "homing.toml"
+        len(photos), room.views.shape[:2], room[3:5], description, out / "preview.png", out / "homing.toml"
     )
     save_room(out, room)
-    strips = [np.pad(panorama_of(read_image(shot.file), found, 96, 768), ((0, 4), (0, 0), (0, 0))) for shot in samples]
+    strips = [
+        np.pad(panorama_of(read_image(photo.file), found, 96, 768), ((0, 4), (0, 0), (0, 0))) for photo in samples
+    ]
     with atomic_file(result.preview) as file:
         Pillow.fromarray(np.vstack(strips).astype(np.uint8)).save(file, "PNG")
     camera = {"survey": "."} | ({"mirror": description} if found else {})
@@ -92,8 +94,8 @@ def _build(shots: Sequence[Shot], given: dict[str, Any], out: Path) -> Surveyed:
     return result
 
 
-def _mirror_for(samples: Sequence[Shot], given: dict[str, Any]) -> Mirror | None:
-    images = [read_image(shot.file) for shot in samples]
+def _mirror_for(samples: Sequence[Photo], given: dict[str, Any]) -> Mirror | None:
+    images = [read_image(photo.file) for photo in samples]
     height, width = images[0].shape[:2]
     found = described_mirror(samples[0].file.parent, (width, height))
     if found is None and width >= PANORAMA_SHAPE * height:

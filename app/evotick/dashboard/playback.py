@@ -8,7 +8,7 @@ from evotick_runtime.interfaces import RunInfo, Tick
 from evotick_runtime.process.stopping import StopRequest
 
 
-class Screening:
+class Playback:
     """Paces ticks into the dashboard. After its stop button, the rest are read flat out and unseen."""
 
     def __init__(self, info: RunInfo, speed: float, port: int) -> None:

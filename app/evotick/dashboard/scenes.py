@@ -24,7 +24,7 @@ def arena_scene(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def eye_scene(experiment: Experiment, eye_bits: Genome | None) -> dict[str, Any]:
-    if eye_bits is None:
+def filter_scene(experiment: Experiment, filter_genes: Genome | None) -> dict[str, Any]:
+    if filter_genes is None:
         return {}
-    return {"filters": drawing(eye_bits), "mirror": experiment.table()["camera"]["mirror"]}
+    return {"filters": drawing(filter_genes), "mirror": experiment.table()["camera"]["mirror"]}

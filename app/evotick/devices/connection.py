@@ -32,7 +32,7 @@ class Devices:
             raise InputError("only an fpta champion runs on a chip; leave the chip's URL out")
         if not isinstance(self.robot, str | Body | None):
             raise InputError(f"the robot must be a URL or an instance of a Body, not {self.robot!r}")
-        needs_camera = seer_among(champions) is not None and self.camera is None
+        needs_camera = visual_among(champions) is not None and self.camera is None
         wanted = {
             "robot": self.robot is None,
             "chip": needs_chip and self.chip is None,
@@ -49,7 +49,7 @@ class Devices:
             from evotick_drivers.camera.client import Camera, LockstepCamera  # aiohttp is slow to import.
 
             camera = LockstepCamera(self.camera, silence_s=60) if in_lockstep else Camera(self.camera)
-            body = _seeing(CombinedBody(body, camera), seer_among(champions), seed)
+            body = _filtered(CombinedBody(body, camera), visual_among(champions), seed)
         offered = {channel.name for channel in body.senses}
         if missing := [name for champion in champions for name in champion.lacking_in(offered)]:
             raise InputError(f"a champion needs senses that this body lacks: {', '.join(missing[:8])}")
@@ -76,17 +76,17 @@ class Devices:
         return champion.controller(trial)
 
 
-def seer_among(champions: Sequence[Champion]) -> Champion | None:
-    seers = [champion for champion in champions if champion.eye_bits is not None]
-    if len(seers) > 1:
+def visual_among(champions: Sequence[Champion]) -> Champion | None:
+    visuals = [champion for champion in champions if champion.filter_genes is not None]
+    if len(visuals) > 1:
         raise InputError("only one of the two champions can use the camera, as each has its own filters")
-    return seers[0] if seers else None
+    return visuals[0] if visuals else None
 
 
-def _seeing(body: Body, seer: Champion | None, seed: int) -> Body:
-    if seer is None:
+def _filtered(body: Body, visual: Champion | None, seed: int) -> Body:
+    if visual is None:
         return body
-    from evotick_runtime.perception.filtered_camera import Eye, Seeing
+    from evotick_runtime.perception.filtered_camera import FilteredCamera, FrameFilters
 
-    assert seer.eye_bits is not None and seer.experiment.camera
-    return Seeing(body, Eye(seer.eye_bits, seer.experiment.camera.mirror, seed))
+    assert visual.filter_genes is not None and visual.experiment.camera
+    return FilteredCamera(body, FrameFilters(visual.filter_genes, visual.experiment.camera.mirror, seed))

@@ -18,7 +18,7 @@ from evotick_drivers.transport.faults import FaultInjector
 from evotick_evolution.envs.robots import simulated_robot
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.interfaces import Body
-from evotick_runtime.process.subprocesses import hear, read_orders, report
+from evotick_runtime.process.subprocesses import read_arguments, read_from_parent, report
 from evotick_sims.chip.model import ChipModel
 from evotick_sims.robot import Robot
 
@@ -40,7 +40,7 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
             chip = ChipModel(experiment.chip, trial.turn(len(experiment.chip.dies)))
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
-            body = simulated_robot(experiment, trial, on_step=lambda _fleet: stepped.set())
+            body = simulated_robot(experiment, trial, on_step=lambda _simulation: stepped.set())
             robot = experiment.robot
             emulator = RobotEmulator(body, robot.model, setup.lockstep_s, robot.top_speed_cm_s, _own_sensors(robot))
             urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
@@ -66,7 +66,7 @@ def _camera(
 
     assert setup.experiment.arena
     camera = setup.experiment.camera or Camera()
-    panoramas = Panoramas(setup.experiment.arena, camera, body.fleet.scene, [setup.trial])
+    panoramas = Panoramas(setup.experiment.arena, camera, body.simulation.scene, [setup.trial])
 
     def jpeg(_number: int) -> bytes:
         stepped.clear()
@@ -98,15 +98,15 @@ def _report_poses(body: Body) -> None:
 
 
 def _end_with_parent() -> None:
-    while hear():
+    while read_from_parent():
         pass
     os._exit(0)
 
 
 if __name__ == "__main__":
-    orders = read_orders()
+    arguments = read_arguments()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        asyncio.run(serve(msgspec.convert(orders, Setup), _tell_parent))
+        asyncio.run(serve(msgspec.convert(arguments, Setup), _tell_parent))
     except EvotickError as error:
         report({"error": str(error)})

@@ -15,7 +15,7 @@ from evotick_runtime.process.blocking import run_blocking
 from evotick_sims.trials import Trial
 
 
-def play_over_wire(champion: Champion, trials: Sequence[Trial], wire: str, chip: str | None) -> list[Trajectory]:
+def evaluate_over_wire(champion: Champion, trials: Sequence[Trial], wire: str, chip: str | None) -> list[Trajectory]:
     async def play_all() -> list[Trajectory]:
         return [await _play(champion, trial, wire, chip) for trial in trials]
 

@@ -7,7 +7,7 @@ import tomli_w
 
 from evotick.reports.pages import write_page
 from evotick_evolution.analysis.traces import first_view, sample_traces, weight_traces
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.loop import Outcome
 from evotick_evolution.searches.coevolution import master_tournament
@@ -18,7 +18,7 @@ from evotick_runtime.wheeled import VISION_NAMES
 Figures = Iterator[tuple[str, str]]
 
 
-def write_report(path: Path, outcome: Outcome, task: Task, bench: Bench) -> None:
+def write_report(path: Path, outcome: Outcome, task: Task, backend: Backend) -> None:
     experiment, record = outcome.checkpoint.experiment, outcome.record
     facts: dict[str, object] = {"Fitness": record.fitness}
     if task.reached:
@@ -34,12 +34,12 @@ def write_report(path: Path, outcome: Outcome, task: Task, bench: Bench) -> None
     )
     if experiment.voice and not experiment.voice.data:
         subtitle += " The words are synthetic, and much easier than speech."
-    figures = dict([*_run_figures(outcome, task, bench), *_champion_figures(outcome.champion, bench)])
+    figures = dict([*_run_figures(outcome, task, backend), *_champion_figures(outcome.champion, backend)])
     title = f"{experiment.own_fitness or experiment.task}: {verdict}"
     write_page(path, title, subtitle, facts, figures, tomli_w.dumps(settings))
 
 
-def _run_figures(outcome: Outcome, task: Task, bench: Bench) -> Figures:
+def _run_figures(outcome: Outcome, task: Task, backend: Backend) -> Figures:
     from evotick.reports.figures.generations import curves_figure, tournament_figure
 
     experiment, history = outcome.checkpoint.experiment, outcome.checkpoint.history
@@ -48,24 +48,24 @@ def _run_figures(outcome: Outcome, task: Task, bench: Bench) -> Figures:
     if rules := [name for name in history[-1].traits if name.startswith("rule_")]:
         yield "Learning rules of the motor neurons", curves_figure(history, rules, "share of the population")
     if experiment.rival:
-        scores = master_tournament(experiment, task, bench, outcome.checkpoint.progress)
+        scores = master_tournament(experiment, task, backend, outcome.checkpoint.progress)
         yield "Master tournament", tournament_figure(*scores)
 
 
-def _champion_figures(champion: Champion, bench: Bench) -> Figures:
+def _champion_figures(champion: Champion, backend: Backend) -> Figures:
     from evotick.reports.figures.behaviour import filters_figure, paths_figure, signals_figure
 
-    arena, traces = champion.experiment.arena, sample_traces(champion, bench)
+    arena, traces = champion.experiment.arena, sample_traces(champion, backend)
     first = traces[0].columns
     if arena is None:
         volts = {"wanted": first["wanted_v"], "output": first["output_v"]}
         yield "The champion's answers", signals_figure(first["t_s"], volts, "volts")
         return
     yield "The champion's paths", paths_figure(arena, traces)
-    if champion.eye_bits is not None:
+    if champion.filter_genes is not None:
         yield (
             "Its filters on its first view",
-            filters_figure(first_view(champion), drawing(champion.eye_bits)),
+            filters_figure(first_view(champion), drawing(champion.filter_genes)),
         )
         outputs = {name: first[name] for name in VISION_NAMES if name in first}
         yield "Their outputs in one trial", signals_figure(first["t_s"], outputs, "output")

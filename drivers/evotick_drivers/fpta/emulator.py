@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from evotick_drivers.fpta.protocol import MAX_LINE_BYTES, answer
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_drivers.transport.lines import LineSplitter
-from evotick_drivers.transport.serving import Session, serve_tcp
+from evotick_drivers.transport.serving import Responder, serve_tcp
 from evotick_runtime.chip import CONFIG_BITS, Chip
 
 
@@ -18,7 +18,7 @@ def serve_chip(chip: Chip, injector: FaultInjector | None = None, port: int = 0)
     chip.get([1])
     chip.program(blank)
 
-    def new_session() -> Session:
+    def new_responder() -> Responder:
         splitter = LineSplitter(MAX_LINE_BYTES)
 
         async def respond(chunk: bytes) -> list[bytes]:
@@ -26,4 +26,4 @@ def serve_chip(chip: Chip, injector: FaultInjector | None = None, port: int = 0)
 
         return respond
 
-    return serve_tcp(new_session, injector, port)
+    return serve_tcp(new_responder, injector, port)

@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 
 from evotick_drivers.robots.registry import parse_robot_url
-from evotick_drivers.robots.sercom.session import Conversation
+from evotick_drivers.robots.sercom.session import Session
 from evotick_runtime.errors import DeviceError
-from evotick_runtime.process.subprocesses import Child, hear, read_orders, report
+from evotick_runtime.process.subprocesses import Child, read_arguments, read_from_parent, report
 
 ORPHAN_S = 30.0
 """How long the guard goes on trying to reach the robot once its parent has gone."""
@@ -30,13 +30,13 @@ class Guard:
 
     def driving(self) -> None:
         """Call before each command that moves the robot. Raises if the guard is not there to hear it."""
-        self._child.tell(_DRIVING)
+        self._child.send(_DRIVING)
         self._is_driving = True
 
     def at_rest(self) -> None:
         self._is_driving = False
         with suppress(DeviceError):
-            self._child.tell(_AT_REST)
+            self._child.send(_AT_REST)
 
     def dismiss(self) -> None:
         """End the guard, unless a stop was never confirmed: then it stays to keep trying."""
@@ -66,25 +66,25 @@ def _keep_guard(url: str, patience_s: float) -> None:
 
 
 def _relay_stdin(news: queue.SimpleQueue[bytes]) -> None:
-    while message := hear():
+    while message := read_from_parent():
         news.put(message)
     news.put(b"")
 
 
 async def _stop_robot(url: str) -> bool:
     # Not exclusive, as a frozen parent still holds the serial port.
-    conversation = Conversation(*parse_robot_url(url), exclusive=False)
+    session = Session(*parse_robot_url(url), exclusive=False)
     try:
-        await conversation.link.open()
-        await conversation.stop_robot()
+        await session.link.open()
+        await session.stop_robot()
     except DeviceError:
         return False
     finally:
-        await conversation.link.close()
+        await session.link.close()
     return True
 
 
 if __name__ == "__main__":
     # Whatever ends all of a user's processes must not take the guard first. It ends with its parent.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    _keep_guard(**read_orders())
+    _keep_guard(**read_arguments())

@@ -13,13 +13,13 @@ from evotick_runtime.process.stopping import cancel_all
 LOOPBACK = "127.0.0.1"
 _CHUNK_BYTES = 65_536
 
-Session = Callable[[bytes], Awaitable[list[bytes]]]
+Responder = Callable[[bytes], Awaitable[list[bytes]]]
 """A device's side of one connection: bytes in, replies out."""
 
 
 @asynccontextmanager
 async def serve_tcp(
-    new_session: Callable[[], Session], injector: FaultInjector | None = None, port: int = 0
+    new_responder: Callable[[], Responder], injector: FaultInjector | None = None, port: int = 0
 ) -> AsyncIterator[str]:
     """Yield the URL. Leaving the block cuts every connection."""
     conversations: set[asyncio.Task[None]] = set()
@@ -30,7 +30,7 @@ async def serve_tcp(
             writer.write(data)
             await writer.drain()
 
-        task = asyncio.create_task(_converse(reader, write, new_session(), faults))
+        task = asyncio.create_task(_converse(reader, write, new_responder(), faults))
         conversations.add(task)
         task.add_done_callback(conversations.discard)
         task.add_done_callback(lambda _task: writer.transport.abort())
@@ -44,7 +44,9 @@ async def serve_tcp(
 
 
 @asynccontextmanager
-async def serve_pty(new_session: Callable[[], Session], injector: FaultInjector | None = None) -> AsyncIterator[str]:
+async def serve_pty(
+    new_responder: Callable[[], Responder], injector: FaultInjector | None = None
+) -> AsyncIterator[str]:
     """Yield the URL of a new serial port. A wire cannot hang up, so a disconnect only cuts a reply short."""
     if sys.platform == "win32":
         raise InputError("Windows has no pseudo-terminals; emulate the robot over TCP instead")
@@ -61,11 +63,11 @@ async def serve_pty(new_session: Callable[[], Session], injector: FaultInjector 
         with suppress(BlockingIOError):  # Like a UART, it does not wait for a reader.
             os.write(ours, data)
 
-    async def keep_conversing(session: Session, faults: FaultInjector) -> None:
+    async def keep_conversing(responder: Responder, faults: FaultInjector) -> None:
         while not (reader.at_eof() or reader.exception()):
-            await _converse(reader, write, session, faults)
+            await _converse(reader, write, responder, faults)
 
-    task = asyncio.create_task(keep_conversing(new_session(), injector or FaultInjector()))
+    task = asyncio.create_task(keep_conversing(new_responder(), injector or FaultInjector()))
     try:
         yield f"serial://{os.ttyname(theirs)}"
     finally:
@@ -74,8 +76,8 @@ async def serve_pty(new_session: Callable[[], Session], injector: FaultInjector 
         os.close(theirs)
 
 
-async def _converse(reader: asyncio.StreamReader, write: Write, session: Session, injector: FaultInjector) -> None:
+async def _converse(reader: asyncio.StreamReader, write: Write, responder: Responder, injector: FaultInjector) -> None:
     with suppress(OSError):
         while chunk := await reader.read(_CHUNK_BYTES):
-            for reply in filter(None, await session(chunk)):
+            for reply in filter(None, await responder(chunk)):
                 await injector.deliver(reply, write)

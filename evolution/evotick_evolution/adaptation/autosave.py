@@ -38,7 +38,7 @@ def load_learned(path: Path, champion: Champion) -> Learned | None:
     return learned
 
 
-class Keeper:
+class Autosave:
     """An observer that saves every second, in a thread, so a crash loses no more than that.
 
     What a reset throws away is kept beside the file, under its life's number.

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, structs
 from evotick_evolution.config import checked, read_toml
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.errors import InputError
-from evotick_sims.arena import Patch, Point
+from evotick_sims.arena import Point, Zone
 from evotick_sims.robot import Delay
 
 WALL_REFLECTANCES = {"white": 1.0, "grey": 0.5, "black": 0.15}
@@ -43,11 +43,11 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
             arena = structs.replace(arena, reflectance=reflectance, walls=walls)
         for name, place in (("lamp", self.lamp_cm), ("switch", self.switch_cm)):
             if place is not None:
-                if name not in arena.patches():
+                if name not in arena.zones():
                     raise ValueError(f"this arena has no {name} to move")
-                arena = structs.replace(arena, **{name: Patch(place, arena.patches()[name].radius_cm)})
+                arena = structs.replace(arena, **{name: Zone(place, arena.zones()[name].radius_cm)})
                 arena.__post_init__()
-                if arena.is_buried(arena.patches()[name]):
+                if arena.is_buried(arena.zones()[name]):
                     raise ValueError(f"the {name} at ({place[0]:g}, {place[1]:g}) is inside an obstacle")
         return structs.replace(experiment, arena=arena)
 

@@ -21,13 +21,13 @@ class Period(NamedTuple):
     fitness: float
 
 
-class ScoredWorld:
+class OnlineScorer:
     """An observer. It scores one trial's length at a time, so that its memory does not grow."""
 
     def __init__(self, champion: Champion, task: Task, trial: Trial) -> None:
-        self._experiment, self._eye_bits = champion.experiment, champion.eye_bits
+        self._experiment, self._filter_genes = champion.experiment, champion.filter_genes
         self._task, self._trial = task, trial
-        self.robot = simulated_robot(self._experiment, trial, self._eye_bits)
+        self.robot = simulated_robot(self._experiment, trial, self._filter_genes)
         self.periods: list[Period] = []
         self._seconds = self._fitness_seconds = 0.0
 
@@ -40,8 +40,8 @@ class ScoredWorld:
         assert self._experiment.arena
         return {
             f"{name}_{axis}_cm": float(place_cm)
-            for name, patch in self._experiment.arena.patches().items()
-            for axis, place_cm in zip("xy", patch.centre_cm, strict=True)
+            for name, zone in self._experiment.arena.zones().items()
+            for axis, place_cm in zip("xy", zone.centre_cm, strict=True)
         }
 
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
@@ -50,7 +50,7 @@ class ScoredWorld:
 
     def observe(self, tick: Tick) -> None:
         self._page.add(tick)
-        if not self.robot.fleet.active[0]:  # It has met its rival.
+        if not self.robot.simulation.active[0]:  # It has met its rival.
             self._request_stop()
         elif self._page.steps == self._page.room:
             self._score_page()
@@ -61,8 +61,8 @@ class ScoredWorld:
         if change.is_of_the_world:
             self._experiment = change.applied_to(self._experiment)
             if change.switch_cm:
-                self.robot.fleet.state[motion.LIT] = 0.0
-            self.robot.rebuild(lone_fleet(self._experiment, self._trial, self._eye_bits))
+                self.robot.simulation.state[motion.LIT] = 0.0
+            self.robot.rebuild(lone_fleet(self._experiment, self._trial, self._filter_genes))
         self._turn_page()
 
     async def close(self, ending: str) -> None:
@@ -74,7 +74,7 @@ class ScoredWorld:
 
     def _score_page(self) -> None:
         if steps := self._page.steps:
-            run = self._page.trajectory(whole_trial=not self.robot.fleet.active[0])
+            run = self._page.trajectory(whole_trial=not self.robot.simulation.active[0])
             fitness = float(one_each(self._task.fitness, run)[0])
             self._fitness_seconds += fitness * self._step_s * (self._page.room if self._task.is_summed else steps)
             self._seconds += steps * self._step_s

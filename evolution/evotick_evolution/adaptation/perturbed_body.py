@@ -17,7 +17,7 @@ _SLACK_S = 0.005
 """A tick that is this early still counts as on time."""
 
 
-class Changing(WrappedBody):
+class PerturbedBody(WrappedBody):
     """Faults are put in on the host, so they work on a real robot too.
 
     Whether to learn, and which life this is, are senses, so that a recording holds all that a replay needs.

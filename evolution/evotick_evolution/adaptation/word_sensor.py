@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.adaptation.word_labels import check_hears, label_of, mean_outputs_v
-from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.tasks.voice.audio import FRAME_S, buckets_of, check_rate, read_sound
 from evotick_evolution.tasks.voice.segmenting import words_in
@@ -22,7 +22,7 @@ from evotick_runtime.wheeled import levels
 WORD_CHANNEL = "word"
 
 
-class Ear(Body):
+class WordSensor(Body):
     """Reads 0 until the second word is heard. A file plays from the first tick; stdin is heard as it comes."""
 
     senses, commands = levels([WORD_CHANNEL]), ()
@@ -62,8 +62,8 @@ class Ear(Body):
         """It has nothing to move."""
 
     def _label_of(self, samples: Floats) -> int:
-        with LocalBench(1) as bench:
-            return label_of(*mean_outputs_v(self._listener, bench, [buckets_of(samples, self._rate_hz)]))
+        with LocalBackend(1) as backend:
+            return label_of(*mean_outputs_v(self._listener, backend, [buckets_of(samples, self._rate_hz)]))
 
     def _follow_stdin(self) -> None:
         for _, word in words_in(self._stdin_frames()):

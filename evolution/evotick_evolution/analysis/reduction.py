@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evotick_evolution.analysis.responses import responses_v, stimuli_for
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
 from evotick_sims.chip.genome import (
@@ -59,12 +59,12 @@ def census(circuit: Circuit) -> Census:
 class Reduction:
     """Voltages rank the possible changes, and the robot's fitness decides."""
 
-    def __init__(self, champion: Champion, task: Task, bench: Bench, keep: float) -> None:
+    def __init__(self, champion: Champion, task: Task, backend: Backend, keep: float) -> None:
         experiment = self._experiment = champion.experiment
         assert isinstance(experiment.controller, Fpta)
         self._kind, self._original, self._keep = experiment.controller, champion.genome, keep
-        self._score = partial(score, experiment, task, bench)
-        self._respond = partial(responses_v, experiment, bench, stimuli_for(champion, bench))
+        self._score = partial(score, experiment, task, backend)
+        self._respond = partial(responses_v, experiment, backend, stimuli_for(champion, backend))
         self._wanted_v = self._respond(champion.genome[None])
 
     def stages(self) -> dict[str, Genome]:
@@ -92,7 +92,7 @@ class Reduction:
         return genome
 
     def _pruned(self, genome: Genome) -> Iterator[Genome]:
-        bar = self._bar(self._fitness([self._original], Purpose.TRAINING, _SCREENING_SETS)[0])
+        bar = self._bar(self._fitness([self._original], StreamId.TRAINING, _SCREENING_SETS)[0])
         errors_v2 = {key: min(self._errors_v2(each)) for key, each in self._changes(genome).items()}
         waiting, misses = sorted(errors_v2, key=errors_v2.__getitem__), 0
         while misses < _PATIENCE:
@@ -101,7 +101,7 @@ class Reduction:
                 return
             keys, waiting = waiting[:_SHORTLIST], waiting[_SHORTLIST:]
             candidates = [changes[key][np.argmin(self._errors_v2(changes[key]))] for key in keys]
-            fitness = np.nan_to_num(self._fitness(candidates, Purpose.TRAINING, _SCREENING_SETS), nan=-np.inf)
+            fitness = np.nan_to_num(self._fitness(candidates, StreamId.TRAINING, _SCREENING_SETS), nan=-np.inf)
             misses = 0 if fitness.max() >= bar else misses + 1
             if not misses:
                 yield (genome := candidates[fitness.argmax()])
@@ -121,8 +121,8 @@ class Reduction:
     def _last_fit(self, trail: Sequence[Genome]) -> int:
         """Screening has few trials, so go back until a genome holds up on many."""
         sets = self._experiment.success.sets // 2 + 1
-        bar = self._bar(self._fitness([self._original], Purpose.CHECK, sets)[0])
-        fits = (n for n in range(len(trail) - 1, 0, -1) if self._fitness([trail[n]], Purpose.CHECK, sets)[0] >= bar)
+        bar = self._bar(self._fitness([self._original], StreamId.TEST, sets)[0])
+        fits = (n for n in range(len(trail) - 1, 0, -1) if self._fitness([trail[n]], StreamId.TEST, sets)[0] >= bar)
         return next(fits, 0)
 
     def _bar(self, fitness: float) -> float:
@@ -131,9 +131,9 @@ class Reduction:
     def _errors_v2(self, genomes: Sequence[Genome]) -> list[float]:
         return list(np.square(self._respond(np.array(genomes)) - self._wanted_v).mean(axis=(1, 2, 3)))
 
-    def _fitness(self, genomes: Sequence[Genome], purpose: Purpose, sets: int) -> Floats:
+    def _fitness(self, genomes: Sequence[Genome], stream_id: StreamId, sets: int) -> Floats:
         settings = self._experiment.trial
-        scores = self._score(np.array(genomes), fresh_trials(0, purpose, 0, sets * settings.count))
+        scores = self._score(np.array(genomes), fresh_trials(0, stream_id, 0, sets * settings.count))
         return np.array([record_of(scores.of(index), settings).fitness for index in range(len(genomes))])
 
     def _live(self, genome: Genome) -> Circuit:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from evotick_evolution.analysis.traces import sample_traces
-from evotick_evolution.evaluation.backends import Bench, Columns
+from evotick_evolution.evaluation.backends import Backend, Columns
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment
@@ -24,19 +24,19 @@ def ramps(inputs: int, steps: int = _RAMP_STEPS) -> Floats:
     return np.asarray(np.linspace(0, 1, steps)[None, :, None] * np.eye(inputs)[:, None])
 
 
-def stimuli_for(champion: Champion, bench: Bench) -> Floats:
+def stimuli_for(champion: Champion, backend: Backend) -> Floats:
     """Shape (sequences, steps, inputs): quick ramps, then samples of what the champion meets in its task."""
     names = champion.experiment.controller.inputs
     quick = ramps(len(names), 8).reshape(-1, len(names))
-    lived = np.vstack([np.column_stack([t.columns[name] for name in names]) for t in sample_traces(champion, bench)])
+    lived = np.vstack([np.column_stack([t.columns[name] for name in names]) for t in sample_traces(champion, backend)])
     picks = np.linspace(0, len(lived) - 1, _LIVED_SEQUENCES * len(quick)).astype(np.int64)
     return np.concatenate([quick[None], lived[picks].reshape(_LIVED_SEQUENCES, *quick.shape)])
 
 
-def responses_v(experiment: Experiment, bench: Bench, stimuli: Floats, genomes: Genomes) -> Floats:
+def responses_v(experiment: Experiment, backend: Backend, stimuli: Floats, genomes: Genomes) -> Floats:
     """Shape (genomes, sequences, steps, outputs). Each sequence starts on a freshly programmed chip."""
     trials = [Trial((0, index, 0, 0)) for index in range(len(stimuli))]
-    return bench.run(experiment, partial(_respond, stimuli), genomes, trials)[0]
+    return backend.run(experiment, partial(_respond, stimuli), genomes, trials)[0]
 
 
 def _respond(

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evotick_evolution.envs.trajectory import Performance
-from evotick_evolution.evaluation.backends import Bench, Columns
+from evotick_evolution.evaluation.backends import Backend, Columns
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.kinds.hebbian import Plastic
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.arrays import Floats
@@ -22,7 +22,7 @@ from evotick_runtime.perception.retina import Image
 from evotick_runtime.wheeled import WHEEL_NAMES
 from evotick_sims.trials import Trial
 
-_SAMPLE_TRIALS = fresh_trials(0, Purpose.EVALUATION, 0, 6)
+_SAMPLE_TRIALS = fresh_trials(0, StreamId.EVALUATION, 0, 6)
 """A few to draw: the first that `evaluate` runs by default."""
 
 
@@ -36,10 +36,10 @@ class Trace(NamedTuple):
         return np.column_stack([self.columns["x_cm"], self.columns["y_cm"]])
 
 
-def traces_of(champion: Champion, bench: Bench, trials: Sequence[Trial]) -> list[Trace]:
+def traces_of(champion: Champion, backend: Backend, trials: Sequence[Trial]) -> list[Trace]:
     experiment = champion.experiment
     work = partial(_tabulate, task_named(experiment.task))
-    tables, steps, crashed = (each[0] for each in bench.run(experiment, work, champion.genome[None], trials))
+    tables, steps, crashed = (each[0] for each in backend.run(experiment, work, champion.genome[None], trials))
     names = tables.dtype.names or ()
     return [
         _trace({name: table[name] for name in names}, count, experiment.trial.step_s, hit)
@@ -58,8 +58,8 @@ def _trace(columns: Mapping[str, Floats], steps: int, step_s: float, crashed: bo
     return Trace({"t_s": np.arange(steps) * step_s} | taken, bool(crashed))
 
 
-def sample_traces(champion: Champion, bench: Bench) -> list[Trace]:
-    return traces_of(champion, bench, _SAMPLE_TRIALS)
+def sample_traces(champion: Champion, backend: Backend) -> list[Trace]:
+    return traces_of(champion, backend, _SAMPLE_TRIALS)
 
 
 def first_view(champion: Champion) -> Image:
@@ -69,8 +69,10 @@ def first_view(champion: Champion) -> Image:
 
     experiment = champion.experiment
     assert experiment.arena and experiment.camera
-    fleet = lone_fleet(experiment, _SAMPLE_TRIALS[0])(experiment.trial.step_s)
-    return Panoramas(experiment.arena, experiment.camera, fleet.scene, _SAMPLE_TRIALS[:1]).picture(fleet.state)
+    simulation = lone_fleet(experiment, _SAMPLE_TRIALS[0])(experiment.trial.step_s)
+    return Panoramas(experiment.arena, experiment.camera, simulation.scene, _SAMPLE_TRIALS[:1]).picture(
+        simulation.state
+    )
 
 
 def weight_traces(champion: Champion, first_sample: Trace) -> dict[str, Floats]:

@@ -33,17 +33,17 @@ def glance(
     Return the commands and then the inputs, at each glance.
     """
     from evotick_evolution.envs.robots import stage_of
-    from evotick_runtime.controllers.input_map import Pooling
-    from evotick_sims.simulation import Fleet
+    from evotick_runtime.controllers.input_map import InputMap
+    from evotick_sims.simulation import Simulation
 
     stage = stage_of(experiment)
     stage = replace(stage, arena=structs.replace(stage.arena, cylinder_shift_cm=0))
-    fleet = Fleet(stage, trials, len(genomes), experiment.genotype.eyes(genomes))
-    pooling, answers = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active)), []
+    simulation = Simulation(stage, trials, len(genomes), experiment.genotype.eyes(genomes))
+    input_map, answers = InputMap(experiment.controller.inputs, simulation.channels, len(simulation.active)), []
     for pose in poses[:, [trial.key[-1] for trial in trials] * len(genomes)].transpose(2, 0, 1):
-        fleet.place(pose)
-        inputs = pooling(fleet.sense())
-        answers.append(np.vstack([controllers.act(inputs, _GLANCE_S, fleet.active), inputs]))
+        simulation.place(pose)
+        inputs = input_map(simulation.sense())
+        answers.append(np.vstack([controllers.act(inputs, _GLANCE_S, simulation.active), inputs]))
     return [np.transpose(answers, (2, 0, 1))]
 
 

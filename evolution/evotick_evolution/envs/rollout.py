@@ -13,7 +13,7 @@ from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
-from evotick_runtime.controllers.input_map import Pooling
+from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims import motion
@@ -83,19 +83,19 @@ def roll_out(
             name for name in stage.robot.channels() if name in (*stage.robot.dead_sensors, *known.dead_sensors)
         )
         stage = replace(stage, robot=structs.replace(stage.robot, dead_sensors=dead))
-    fleet = fleet_for(experiment, stage, trials, len(genomes), experiment.genotype.eyes(genomes))
-    pooling = Pooling(experiment.controller.inputs, fleet.channels, len(fleet.active))
-    log, state = Log(experiment, len(fleet.active), steps), fleet.state[: motion.RECORDED_ROWS]
-    readings, ir = fleet.sense(), fleet.sense()[: len(IR_NAMES)]
+    simulation = fleet_for(experiment, stage, trials, len(genomes), experiment.genotype.eyes(genomes))
+    input_map = InputMap(experiment.controller.inputs, simulation.channels, len(simulation.active))
+    log, state = Log(experiment, len(simulation.active), steps), simulation.state[: motion.RECORDED_ROWS]
+    readings, ir = simulation.sense(), simulation.sense()[: len(IR_NAMES)]
     log.states[0] = state
     for step in range(steps):
-        log.inputs[step] = inputs = pooling(readings)
+        log.inputs[step] = inputs = input_map(readings)
         if log.ir is not None:
             log.ir[step] = ir
-        log.commands[step] = commands = controllers.act(inputs, stage.step_s, fleet.active)
-        remaining = fleet.move(beyond_deadband(commands, known.deadband_share) if known else commands)
+        log.commands[step] = commands = controllers.act(inputs, stage.step_s, simulation.active)
+        remaining = simulation.move(beyond_deadband(commands, known.deadband_share) if known else commands)
         log.states[step + 1] = state
         if not remaining:
             log.states[step + 2 :] = state
             break
-    return log.trajectory(fleet.state[motion.STEPS], stage.step_s)
+    return log.trajectory(simulation.state[motion.STEPS], stage.step_s)

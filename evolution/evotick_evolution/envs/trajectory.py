@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats, Indices
-from evotick_sims.arena import Arena, Patch
+from evotick_sims.arena import Arena, Zone
 
 SQUARE_CM = 11.0
 
@@ -62,10 +62,10 @@ class Trajectory:
     def crashed(self) -> Flags:
         return np.asarray(self.touching.any(axis=0))
 
-    def distance_cm(self, name: str) -> tuple[Floats, Patch]:
+    def distance_cm(self, name: str) -> tuple[Floats, Zone]:
         """From the centre of the arena's `target`, `lamp` or `switch`; and that patch."""
-        patch = self.arena.patches()[name]
-        return np.hypot(self.x_cm - patch.centre_cm[0], self.y_cm - patch.centre_cm[1]), patch
+        zone = self.arena.zones()[name]
+        return np.hypot(self.x_cm - zone.centre_cm[0], self.y_cm - zone.centre_cm[1]), zone
 
     def squares_visited(self, square_cm: float = SQUARE_CM) -> Indices:
         """How many squares of a grid over the arena each robot's centre entered."""

@@ -22,7 +22,7 @@ Batch = tuple[Genomes, Sequence[Trial]]
 _MAX_BATCH_STEPS = 400_000
 
 
-class Bench(ABC):
+class Backend(ABC):
     def run(self, experiment: Experiment, work: Work, genomes: Genomes, trials: Sequence[Trial]) -> Columns:
         """Return the work's arrays, with genomes and trials as their first two axes."""
         genomes_each, trials_each = self._batch_shape(experiment, len(genomes), len(trials))
@@ -49,7 +49,7 @@ class Bench(ABC):
         self.close()
 
 
-class LocalBench(Bench):
+class LocalBackend(Backend):
     def __init__(self, workers: int | None = None) -> None:
         self._workers = Workers(workers)
 

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evotick_evolution.envs.trajectory import FitnessFunction, Performance
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.tasks.base import Task, WarmUp
+from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
 
-def score(experiment: Experiment, task: Task, bench: Bench, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
-    return Scores._make(bench.run(experiment, partial(_score_batch, task), genomes, trials))
+def score(experiment: Experiment, task: Task, backend: Backend, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
+    return Scores._make(backend.run(experiment, partial(_score_batch, task), genomes, trials))
 
 
 def lane_trials(experiment: Experiment, lanes: int) -> list[Trial]:
@@ -28,9 +28,9 @@ def lane_trials(experiment: Experiment, lanes: int) -> list[Trial]:
     return [Trial((experiment.seed, lane)) for lane in range(lanes)]
 
 
-def warm_up_scores(experiment: Experiment, warm_up: WarmUp, bench: Bench, genomes: Genomes) -> Floats:
+def warm_up_scores(experiment: Experiment, warm_up: Pretraining, backend: Backend, genomes: Genomes) -> Floats:
     trials = lane_trials(experiment, warm_up.lanes)
-    return warm_up.score(experiment, *bench.run(experiment, warm_up.respond, genomes, trials))
+    return warm_up.score(experiment, *backend.run(experiment, warm_up.respond, genomes, trials))
 
 
 def one_each(function: FitnessFunction, run: Performance) -> Floats:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from evotick_drivers.fpta.client import FptaClient
-from evotick_evolution.evaluation.backends import Batch, Bench, Columns, Work
+from evotick_evolution.evaluation.backends import Backend, Batch, Columns, Work
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.chip import CONFIG_BITS, sense_to_volts, volts_to_command
@@ -46,7 +46,7 @@ class _RemoteChip(BatchController):
         return np.array([[volts_to_command(volts)] for volts in outputs], np.float64)
 
 
-class RemoteBench(Bench):
+class RemoteChips(Backend):
     """A trial that a chip fails in starts again, on any chip. A chip that keeps failing is given up."""
 
     def __init__(self, urls: Sequence[str]) -> None:

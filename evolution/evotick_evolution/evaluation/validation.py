@@ -9,7 +9,7 @@ from msgspec import structs
 
 from evotick_evolution.evaluation.scores import Scores, averaged
 from evotick_evolution.runs.experiment import MAX_TRIAL_STEPS, Experiment, Success
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_runtime.arrays import Floats
 from evotick_sims.trials import Trial
 
@@ -38,11 +38,11 @@ def validate(experiment: Experiment, score: Score, generation: int) -> Verdict:
     bar, count = experiment.success, experiment.trial.count
     least_sets = bar.sets + experiment.search.tactics().heat_sets
     most_sets = max(_MOST_TESTS * bar.sets, least_sets)
-    trials = fresh_trials(experiment.seed, Purpose.HEAT, generation, most_sets * count)
+    trials = fresh_trials(experiment.seed, StreamId.VALIDATION, generation, most_sets * count)
     verdict = _race(experiment, score, trials, least_sets, _TEST_ERRORS)
     if not (verdict.passed and (live := _at_live_rate(experiment))):
         return verdict
-    trials = fresh_trials(experiment.seed, Purpose.LIVE_RATE, generation, _MOST_TESTS * bar.sets * count)
+    trials = fresh_trials(experiment.seed, StreamId.LIVE_RATE, generation, _MOST_TESTS * bar.sets * count)
     passed, played, _ = _race(live, score, trials, bar.sets, 0.0)
     return Verdict(passed, verdict.trials + played, verdict.failed)
 

@@ -55,7 +55,7 @@ class Workers:
     def __init__(self, count: int | None = None) -> None:
         self._count = worker_count(count)
         self._processes: dict[Any, Future[Any]] = {}
-        self._couriers = ThreadPoolExecutor(self._count, "evotick-courier")
+        self._dispatchers = ThreadPoolExecutor(self._count, "evotick-courier")
 
     def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
         waiting, results = deque(enumerate(jobs)), dict[int, Result]()
@@ -68,7 +68,7 @@ class Workers:
                     return
                 results[index] = call(*job)
 
-        def courier(process: Any) -> None:
+        def dispatch(process: Any) -> None:
             try:
                 work_through(lambda *job: process.submit(function, *job).result())
             except Exception as error:
@@ -77,14 +77,14 @@ class Workers:
                 self._processes[process] = Future()
 
         self._spawn(min(self._count, len(jobs)) - 1, function, jobs[0])
-        ready = [process for process, rehearsal in self._processes.items() if rehearsal.done()]
-        deliveries = [self._couriers.submit(courier, process) for process in ready[: len(jobs) - 1]]
+        ready = [process for process, first_job in self._processes.items() if first_job.done()]
+        dispatches = [self._dispatchers.submit(dispatch, process) for process in ready[: len(jobs) - 1]]
         try:
             work_through(function)
         finally:
             waiting.clear()
-        for delivery in deliveries:
-            delivery.result()
+        for each in dispatches:
+            each.result()
         return [results[index] if index in results else function(*job) for index, job in enumerate(jobs)]
 
     def _spawn(self, wanted: int, function: Callable[..., Any], job: tuple[Any, ...]) -> None:
@@ -97,4 +97,4 @@ class Workers:
     def close(self) -> None:
         for process in self._processes:
             process.shutdown(kill_workers=True)
-        self._couriers.shutdown()
+        self._dispatchers.shutdown()

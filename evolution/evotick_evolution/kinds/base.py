@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from evotick_evolution.kinds.parameters import Dials
+from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController, Interleaved
@@ -59,10 +59,10 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
         """A genome that keeps what it can of this one, and has a dial for every input and output."""
         return genome
 
-    def dials(self, genome: Genome) -> Dials:
+    def parameters(self, genome: Genome) -> Parameters:
         raise NotImplementedError
 
-    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+    def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         """A copy for each row of values."""
         raise NotImplementedError
 

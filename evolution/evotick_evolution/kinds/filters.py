@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
 from evotick_evolution.kinds.bits import flipped, from_hex, to_hex
-from evotick_evolution.kinds.parameters import Dials
+from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats
-from evotick_runtime.perception.filters import EYE_BITS, FIELD_BITS, FILTERS, bits_of_fields, fields_of
+from evotick_runtime.perception.filters import FIELD_BITS, FILTER_BITS, FILTERS, bits_of_fields, fields_of
 
 StoredGenome = Stored | dict[str, Stored]
 
@@ -26,10 +26,10 @@ class Genotype:
 
     def brains(self, genomes: Genomes) -> Genomes:
         """The controller's part, of one genome or of many."""
-        return genomes[..., :-EYE_BITS] if self.has_eyes else genomes
+        return genomes[..., :-FILTER_BITS] if self.has_eyes else genomes
 
     def eyes(self, genomes: Genomes) -> Genomes | None:
-        return genomes[..., -EYE_BITS:].astype(np.uint8) if self.has_eyes else None
+        return genomes[..., -FILTER_BITS:].astype(np.uint8) if self.has_eyes else None
 
     def random(self, stream: Generator) -> Genome:
         return self._with_eyes(self.kind.random(stream), lambda: random_eyes(stream))
@@ -39,48 +39,48 @@ class Genotype:
 
     def mutate(self, genome: Genome, stream: Generator) -> Genome:
         brain = self.kind.mutate(self.brains(genome), stream)
-        return self._with_eyes(brain, lambda: flipped(genome[-EYE_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream))
+        return self._with_eyes(brain, lambda: flipped(genome[-FILTER_BITS:].astype(np.uint8), _EYE_FLIP_RATE, stream))
 
     def vary(self, genome: Genome, stream: Generator) -> Genome:
         if not self.has_eyes:
             return self.kind.vary(genome, stream)
         if stream.random() < _EYE_CHANGES:
             return self.vary_eyes(genome, stream)
-        return np.concatenate([self.kind.vary(self.brains(genome), stream), genome[-EYE_BITS:]])
+        return np.concatenate([self.kind.vary(self.brains(genome), stream), genome[-FILTER_BITS:]])
 
     def vary_eyes(self, genome: Genome, stream: Generator) -> Genome:
-        return np.concatenate([self.brains(genome), varied_eyes(genome[-EYE_BITS:], stream)])
+        return np.concatenate([self.brains(genome), varied_eyes(genome[-FILTER_BITS:], stream)])
 
     def blank(self, stream: Generator) -> Genome:
         return self._with_eyes(self.kind.blank(stream), lambda: random_eyes(stream))
 
     def tunable(self, genome: Genome, stream: Generator) -> Genome:
-        return self._with_eyes(self.kind.tunable(self.brains(genome), stream), lambda: genome[-EYE_BITS:])
+        return self._with_eyes(self.kind.tunable(self.brains(genome), stream), lambda: genome[-FILTER_BITS:])
 
-    def dials(self, genome: Genome) -> Dials:
-        dials = self.kind.dials(self.brains(genome))
-        return dials.joined(filter_dials(genome[-EYE_BITS:])) if self.has_eyes else dials
+    def parameters(self, genome: Genome) -> Parameters:
+        parameters = self.kind.parameters(self.brains(genome))
+        return parameters.joined(filter_dials(genome[-FILTER_BITS:])) if self.has_eyes else parameters
 
-    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+    def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         if not self.has_eyes:
-            return self.kind.dialled(genome, values)
-        eyes = [dialled_filters(genome[-EYE_BITS:], row) for row in values[:, -FILTER_DIALS:]]
-        return np.hstack([self.kind.dialled(self.brains(genome), values[:, :-FILTER_DIALS]), eyes])
+            return self.kind.with_parameters(genome, values)
+        eyes = [dialled_filters(genome[-FILTER_BITS:], row) for row in values[:, -FILTER_DIALS:]]
+        return np.hstack([self.kind.with_parameters(self.brains(genome), values[:, :-FILTER_DIALS]), eyes])
 
     def adopt(self, genome: Genome, earlier: "Genotype", stream: Generator) -> Genome:
         """Carry a genome over from an earlier stage, or raise ValueError. New eyes are random."""
         if type(earlier.kind) is not type(self.kind):
             raise ValueError("its controller is of another kind")
         brain = self.kind.adopt(earlier.brains(genome), earlier.kind)
-        return self._with_eyes(brain, lambda: genome[-EYE_BITS:] if earlier.has_eyes else random_eyes(stream))
+        return self._with_eyes(brain, lambda: genome[-FILTER_BITS:] if earlier.has_eyes else random_eyes(stream))
 
     def from_floats(self, values: Floats) -> Genomes:
         brains = self.kind.from_floats(self.brains(values))
-        return np.hstack([brains, values[:, -EYE_BITS:] > 0]) if self.has_eyes else brains
+        return np.hstack([brains, values[:, -FILTER_BITS:] > 0]) if self.has_eyes else brains
 
     def stored(self, genome: Genome) -> StoredGenome:
         brain = self.kind.stored(self.brains(genome))
-        return {"controller": brain, "filters": to_hex(genome[-EYE_BITS:])} if self.has_eyes else brain
+        return {"controller": brain, "filters": to_hex(genome[-FILTER_BITS:])} if self.has_eyes else brain
 
     def restored(self, stored: StoredGenome) -> Genome:
         """Undo `stored`, or raise ValueError."""
@@ -89,7 +89,7 @@ class Genotype:
         if not isinstance(stored, dict):
             return self.kind.restored(stored)
         brain = self.kind.restored(stored.get("controller", ""))
-        return np.concatenate([brain, from_hex(stored.get("filters"), EYE_BITS)])
+        return np.concatenate([brain, from_hex(stored.get("filters"), FILTER_BITS)])
 
     def _with_eyes(self, brain: Genome, eyes: Callable[[], Genome]) -> Genome:
         return np.concatenate([brain, eyes()]) if self.has_eyes else brain
@@ -103,7 +103,7 @@ FILTER_DIALS = FILTERS * len(_TURNS)
 
 
 def random_eyes(stream: Generator) -> Genome:
-    return stream.integers(0, 2, EYE_BITS, np.uint8)
+    return stream.integers(0, 2, FILTER_BITS, np.uint8)
 
 
 def varied_eyes(bits: Genome, stream: Generator) -> Genome:
@@ -122,12 +122,12 @@ def varied_eyes(bits: Genome, stream: Generator) -> Genome:
     return bits_of_fields(fields)
 
 
-def filter_dials(bits: Genome) -> Dials:
+def filter_dials(bits: Genome) -> Parameters:
     """A filter may go on round the seam, for a few laps either way."""
     levels = [np.arange(size, dtype=np.float64) for size in _FIELD_SIZES[_DIALLED]]
     levels[0] = np.arange(-2 * len(levels[0]), 3 * len(levels[0]), dtype=np.float64)
     values, turns = fields_of(bits[None])[0][:, _DIALLED].ravel() * 1.0, np.tile(list(_TURNS.values()), FILTERS)
-    return Dials(values, levels * FILTERS, turns, np.zeros(FILTER_DIALS), np.full(FILTER_DIALS, np.nan))
+    return Parameters(values, levels * FILTERS, turns, np.zeros(FILTER_DIALS), np.full(FILTER_DIALS, np.nan))
 
 
 def dialled_filters(bits: Genome, values: Floats) -> Genome:

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from evotick_evolution.kinds.arrays import Array
 from evotick_evolution.kinds.base import Genome, Genomes
-from evotick_evolution.kinds.circuit.sizes import set_strengths, size_dials, wired_cells
-from evotick_evolution.kinds.parameters import Dials
+from evotick_evolution.kinds.circuit.sizes import set_strengths, size_parameters, wired_cells
+from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_runtime.controllers.batch import Alternatives, BatchController
@@ -69,10 +69,10 @@ class Fpta(Array, frozen=True, tag="fpta"):
 
         return layered(genome, self.wiring(), self.cell_count(), stream)
 
-    def dials(self, genome: Genome) -> Dials:
-        return size_dials(genome)
+    def parameters(self, genome: Genome) -> Parameters:
+        return size_parameters(genome)
 
-    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+    def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         copies, cells = np.tile(genome, (len(values), 1)), wired_cells(genome)
         for copy, strengths in zip(copies, values, strict=True):
             set_strengths(copy, cells, strengths)

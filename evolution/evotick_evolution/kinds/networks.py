@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, structs
 
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
-from evotick_evolution.kinds.parameters import Dials
+from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.chip.settings import ChipSettings
@@ -66,13 +66,13 @@ class Network(Kind, frozen=True):
     def is_tunable(self) -> bool:
         return self.gene_count() <= _MOST_DIALS
 
-    def dials(self, genome: Genome) -> Dials:
+    def parameters(self, genome: Genome) -> Parameters:
         levels = [np.linspace(low, high, _DIAL_LEVELS) for low, high in self.bounds().T]
         # A nudge at a still pose cannot show the lag that a time constant adds, so those turn only a little.
         turns = np.array([_TIME_TURN_S if gene == "time" else _WEIGHT_TURN for _, gene in self.gene_names()])
-        return Dials(genome, levels, turns, np.zeros(len(genome)), genome)
+        return Parameters(genome, levels, turns, np.zeros(len(genome)), genome)
 
-    def dialled(self, genome: Genome, values: Floats) -> Genomes:
+    def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         return values
 
     def from_floats(self, values: Floats) -> Genomes:

@@ -8,36 +8,38 @@ import numpy as np
 from evotick_runtime.arrays import Floats
 
 
-class Dials(NamedTuple):
+class Parameters(NamedTuple):
     """Each field has an entry for each dial."""
 
     values: Floats
     levels: Sequence[Floats]
     """The values that it can take, rising."""
-    least_turns: Floats
-    turn_shares: Floats
+    least_scales: Floats
+    scale_shares: Floats
     """A useful turn is the least one, and this share of the value."""
-    rests: Floats
+    prior_mean: Floats
     """Where it returns to while nothing depends on it; NaN if it stays where it is."""
 
-    def joined(self, other: "Dials") -> "Dials":
-        return Dials._make(
+    def joined(self, other: "Parameters") -> "Parameters":
+        return Parameters._make(
             [*own, *theirs] if isinstance(own, list) else np.concatenate([own, theirs])
             for own, theirs in zip(self, other, strict=True)
         )
 
-    def turns(self, values: Floats) -> Floats:
-        return self.least_turns + self.turn_shares * np.abs(values)
+    def scales(self, values: Floats) -> Floats:
+        return self.least_scales + self.scale_shares * np.abs(values)
 
-    def within_limits(self, rows: Floats, spread: Floats) -> Floats:
-        """Hold each dial that is past a limit there, and turn the others to make up for it, as `spread` allows."""
+    def within_limits(self, rows: Floats, covariance: Floats) -> Floats:
+        """Hold each dial that is past a limit there, and turn the others to make up for it, as `covariance` allows."""
         low, high = np.transpose([(each[0], each[-1]) for each in self.levels])
         rows = rows.copy()
         for row in rows:
             held = np.zeros(len(row), np.bool_)
             while (beyond := ((row < low) | (row > high)) & ~held).any():
                 held |= beyond
-                row -= spread[:, held] @ np.linalg.solve(spread[held][:, held], (row - np.clip(row, low, high))[held])
+                row -= covariance[:, held] @ np.linalg.solve(
+                    covariance[held][:, held], (row - np.clip(row, low, high))[held]
+                )
         return np.asarray(np.clip(rows, low, high))
 
     def nudged(self, values: Floats, steps: Floats) -> Floats:
@@ -49,20 +51,23 @@ class Dials(NamedTuple):
 class Rounding:
     """Rounds one dial at a time, and turns the rest to make up for it (Babai's nearest plane).
 
-    `stiffness` says how much each pair of errors matters. The coarsest dials go first.
+    `precision` says how much each pair of errors matters. The coarsest dials go first.
     """
 
-    def __init__(self, dials: Dials, stiffness: Floats) -> None:
-        gaps = np.array([np.diff(levels).min() for levels in dials.levels])
-        nearest = dials.nudged(dials.values, gaps / 2)
-        self._order = np.argsort(-np.diag(stiffness) * np.square(nearest - dials.values), kind="stable")
-        factor = np.linalg.cholesky(np.linalg.inv(stiffness)[np.ix_(self._order, self._order)])
-        self._knock_ons, self._levels = (factor / np.diag(factor)).T, [dials.levels[dial] for dial in self._order]
+    def __init__(self, parameters: Parameters, precision: Floats) -> None:
+        gaps = np.array([np.diff(levels).min() for levels in parameters.levels])
+        nearest = parameters.nudged(parameters.values, gaps / 2)
+        self._order = np.argsort(-np.diag(precision) * np.square(nearest - parameters.values), kind="stable")
+        factor = np.linalg.cholesky(np.linalg.inv(precision)[np.ix_(self._order, self._order)])
+        self._cholesky, self._levels = (
+            (factor / np.diag(factor)).T,
+            [parameters.levels[parameter] for parameter in self._order],
+        )
 
     def __call__(self, rows: Floats) -> Floats:
         rows = rows[:, self._order]
         for place, levels in enumerate(self._levels):
             level = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, rows[:, place])]
-            rows += np.outer(level - rows[:, place], self._knock_ons[place])
+            rows += np.outer(level - rows[:, place], self._cholesky[place])
             rows[:, place] = level
         return rows[:, np.argsort(self._order)]

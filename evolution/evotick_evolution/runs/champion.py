@@ -14,7 +14,7 @@ from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import changed_for_test, restored_experiment
 from evotick_runtime.chip import Wiring
 from evotick_runtime.controllers.batch import BatchController, BatchOfOne
-from evotick_runtime.controllers.inputs import channels_behind
+from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.controllers.masking import Masked
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text
@@ -51,13 +51,13 @@ class Champion:
         return self.experiment.genotype.brains(self.genome)
 
     @property
-    def eye_bits(self) -> Genome | None:
+    def filter_genes(self) -> Genome | None:
         return self.experiment.genotype.eyes(self.genome)
 
     @property
     def needs(self) -> list[str]:
         """The sense channels that its inputs name, and then any sensors that stand in for a partly dead one."""
-        names, sources = channels_behind(self.experiment.controller.inputs), self.experiment.known_sources
+        names, sources = required_channels(self.experiment.controller.inputs), self.experiment.known_sources
         return list(dict.fromkeys([*names, *(each for name in names for each in sources.get(name, ()))]))
 
     def batch(self, trial: Trial) -> BatchController:
@@ -71,10 +71,10 @@ class Champion:
     def with_inputs(self, controller: Controller) -> Controller:
         """Give a controller this champion's inputs, and the dead sensors and the deadband that it was evolved with."""
         inputs, deadband = self.experiment.controller.inputs, self.experiment.known_body.deadband_share
-        if list(inputs) != channels_behind(inputs):
-            from evotick_runtime.controllers.input_map import Pooled
+        if list(inputs) != required_channels(inputs):
+            from evotick_runtime.controllers.input_map import MappedInputs
 
-            controller = Pooled(controller, inputs)
+            controller = MappedInputs(controller, inputs)
         sources = self.experiment.known_sources
         return Masked(controller, sources, deadband) if sources or deadband else controller
 

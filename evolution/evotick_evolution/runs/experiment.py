@@ -13,7 +13,7 @@ from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.searches.evolution_strategy import Strategy
 from evotick_evolution.searches.registry import AnySearch
 from evotick_evolution.tasks.voice.settings import BUCKET_NAMES, Voice
-from evotick_runtime.controllers.inputs import channels_behind
+from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.wheeled import IR_NAMES, VISION_NAMES, WHEEL_NAMES
 from evotick_sims.arena import Arena
 from evotick_sims.chip.settings import ChipSettings
@@ -144,7 +144,7 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 def _check_channels(kind: Kind, senses: tuple[str, ...], commands: tuple[str, ...] = WHEEL_NAMES) -> None:
-    if unknown := [name for name in channels_behind(kind.inputs) if name not in senses]:
+    if unknown := [name for name in required_channels(kind.inputs) if name not in senses]:
         groups = ", ".join(name for name in senses if not name.startswith("pixel_"))
         raise ValueError(f"the controller's input {unknown[0]!r} is not a sense here; there are {groups}")
     if len(set(kind.inputs)) < len(kind.inputs):

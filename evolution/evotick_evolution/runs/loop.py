@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score
 from evotick_evolution.evaluation.scores import best_first
 from evotick_evolution.evaluation.summary import Record, record_of
@@ -21,7 +21,7 @@ from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.coevolution import advance_both, sides
 from evotick_evolution.searches.generation import Evolution, player_of
 from evotick_evolution.searches.nes_schedule import TunedEvolution, is_tuned
-from evotick_evolution.searches.state import Progress, Purpose, evaluations_in, fresh_trials
+from evotick_evolution.searches.state import Progress, StreamId, evaluations_in, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import sample_scores
 from evotick_evolution.tasks.registry import task_named
@@ -72,7 +72,7 @@ def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
 
 
 def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
-    stream, ranked = Trial((experiment.seed, Purpose.ADOPTION)).stream(), earlier.progress.ranked
+    stream, ranked = Trial((experiment.seed, StreamId.TRANSFER)).stream(), earlier.progress.ranked
     try:
         if ranked is None:
             raise ValueError("it has not finished a generation")
@@ -89,7 +89,7 @@ def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
 def carry_on(
     checkpoint: Checkpoint,
     task: Task,
-    bench: Bench,
+    backend: Backend,
     save: Callable[[Checkpoint], None] = lambda _checkpoint: None,
     keep_going: Callable[[Checkpoint], bool] = lambda _checkpoint: True,
 ) -> Checkpoint:
@@ -97,9 +97,9 @@ def carry_on(
     experiment = checkpoint.experiment
     evolution = TunedEvolution if is_tuned(experiment) else Evolution
     advance = (
-        partial(advance_both, experiment, task, bench)
+        partial(advance_both, experiment, task, backend)
         if experiment.rival
-        else evolution(experiment, task, bench, is_warm=checkpoint.origin.startswith(_WARM_ORIGIN)).advance
+        else evolution(experiment, task, backend, is_warm=checkpoint.origin.startswith(_WARM_ORIGIN)).advance
     )
     saved_s = -math.inf
     try:
@@ -132,7 +132,7 @@ def rival_champion(checkpoint: Checkpoint) -> Champion:
     return Champion(sides(checkpoint.experiment, progress)[1], progress.hall[-1][1], None, progress.generation)
 
 
-def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:
+def outcome_of(checkpoint: Checkpoint, task: Task, backend: Backend) -> Outcome:
     """The champion's figures come from a test on trials that decided nothing, not even its success."""
     experiment, progress = facing_rivals(checkpoint), checkpoint.progress
     genome, success, count = progress.champion, True, experiment.success.sets * experiment.trial.count
@@ -142,13 +142,15 @@ def outcome_of(checkpoint: Checkpoint, task: Task, bench: Bench) -> Outcome:
         genome, success = progress.ranked[0], False
         if progress.abandoned:
             attempts = np.array([genome, *(each for _, each in progress.abandoned)])
-            scores = score(experiment, task, bench, attempts, fresh_trials(experiment.seed, Purpose.FINAL, 0, count))
+            scores = score(
+                experiment, task, backend, attempts, fresh_trials(experiment.seed, StreamId.RACING, 0, count)
+            )
             genome = attempts[best_first(scores.fitness.mean(axis=1))[0]]
             evaluations += len(attempts) * evaluations_in(count)
         if experiment.success.is_set:
-            success, trials, _ = validate(experiment, player_of(task, bench, genome), 0)
+            success, trials, _ = validate(experiment, player_of(task, backend, genome), 0)
             evaluations += evaluations_in(trials)
-    scores = score(experiment, task, bench, genome[None], fresh_trials(experiment.seed, Purpose.CHECK, 0, count))
+    scores = score(experiment, task, backend, genome[None], fresh_trials(experiment.seed, StreamId.TEST, 0, count))
     record = record_of(scores, experiment.trial)
     fitness = record.fitness if math.isfinite(record.fitness) else None
     champion = Champion(experiment, genome, fitness, progress.generation)

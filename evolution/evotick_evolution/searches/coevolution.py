@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.runs.experiment import Experiment, Rival
 from evotick_evolution.searches.generation import Evolution
-from evotick_evolution.searches.state import Generation, Progress, Purpose, fresh_trials
+from evotick_evolution.searches.state import Generation, Progress, StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats, Indices
 
@@ -38,11 +38,11 @@ def sides(experiment: Experiment, progress: Progress) -> tuple[Experiment, Exper
     return facing(experiment, [pair[1] for pair in recent]), facing(swapped(experiment), [pair[0] for pair in recent])
 
 
-def advance_both(experiment: Experiment, task: Task, bench: Bench, last: Progress) -> tuple[Progress, Generation]:
+def advance_both(experiment: Experiment, task: Task, backend: Backend, last: Progress) -> tuple[Progress, Generation]:
     own_side, other_side = sides(experiment, last)
-    own, summary = Evolution(own_side, task, bench).advance(last)
+    own, summary = Evolution(own_side, task, backend).advance(last)
     before = Progress(last.rivals, last.generation, own.evaluations)
-    other, rival = Evolution(other_side, task, bench, species=1).advance(before)
+    other, rival = Evolution(other_side, task, backend, species=1).advance(before)
     assert own.ranked is not None and other.ranked is not None
     hall = [*last.hall, (own.ranked[0].copy(), other.ranked[0].copy())]
     traits = {**summary.traits, "rival_best": rival.best, "rival_mean": rival.mean}
@@ -50,9 +50,11 @@ def advance_both(experiment: Experiment, task: Task, bench: Bench, last: Progres
     return progress, summary._replace(evaluations=rival.evaluations, traits=traits)
 
 
-def master_tournament(experiment: Experiment, task: Task, bench: Bench, progress: Progress) -> tuple[Indices, Floats]:
+def master_tournament(
+    experiment: Experiment, task: Task, backend: Backend, progress: Progress
+) -> tuple[Indices, Floats]:
     """Return some generations, and the score of each one's champion (a row) against each one's rival."""
     places = np.unique(np.linspace(0, len(progress.hall) - 1, _TOURNAMENT_SIZE).round().astype(np.int64))
     own, rivals = zip(*(progress.hall[place] for place in places.tolist()), strict=True)
-    trials = fresh_trials(0, Purpose.EVALUATION, 0, len(places))
-    return places + 1, score(facing(experiment, rivals), task, bench, np.array(own), trials).fitness
+    trials = fresh_trials(0, StreamId.EVALUATION, 0, len(places))
+    return places + 1, score(facing(experiment, rivals), task, backend, np.array(own), trials).fitness

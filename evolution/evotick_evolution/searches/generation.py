@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evotick_evolution.evaluation.backends import Bench
+from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import score, warm_up_scores
 from evotick_evolution.evaluation.scores import Scores, best_first
 from evotick_evolution.evaluation.summary import is_promising, record_of
@@ -13,8 +13,8 @@ from evotick_evolution.evaluation.validation import Score, validate
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.racing import Ranking
-from evotick_evolution.searches.state import Generation, Progress, Purpose, evaluations_in, fresh_trials
-from evotick_evolution.tasks.base import Task, WarmUp
+from evotick_evolution.searches.state import Generation, Progress, StreamId, evaluations_in, fresh_trials
+from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
@@ -25,7 +25,7 @@ _REJUDGE_EVERY = 25
 
 
 def breeding_stream(experiment: Experiment, generation: int, species: int = 0) -> np.random.Generator:
-    return Trial((experiment.seed, Purpose.BREEDING, generation, species)).stream()
+    return Trial((experiment.seed, StreamId.BREEDING, generation, species)).stream()
 
 
 def bred(experiment: Experiment, ranked: Genomes | None, generation: int, species: int = 0) -> Genomes:
@@ -34,20 +34,20 @@ def bred(experiment: Experiment, ranked: Genomes | None, generation: int, specie
     return search.first(genotype, stream) if ranked is None else search.breed(genotype, ranked, stream)
 
 
-def player_of(task: Task, bench: Bench, genome: Genome) -> Score:
-    return lambda experiment, trials: score(experiment, task, bench, genome[None], trials)
+def player_of(task: Task, backend: Backend, genome: Genome) -> Score:
+    return lambda experiment, trials: score(experiment, task, backend, genome[None], trials)
 
 
 class Evolution:
     def __init__(
-        self, experiment: Experiment, task: Task, bench: Bench, species: int = 0, is_warm: bool = False
+        self, experiment: Experiment, task: Task, backend: Backend, species: int = 0, is_warm: bool = False
     ) -> None:
         """`is_warm` if the run starts from a population that has had this warm-up."""
-        self._experiment, self._task, self._bench, self._species = experiment, task, bench, species
+        self._experiment, self._task, self._backend, self._species = experiment, task, backend, species
         self._is_warm = is_warm
         self._warm_up = task.warm_up if task.warm_up and task.warm_up.suits(experiment) else None
         self._tactics = experiment.search.tactics()
-        self.score = partial(score, experiment, task, bench)
+        self.score = partial(score, experiment, task, backend)
         self._ranking = Ranking(experiment, self.score)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
@@ -59,8 +59,8 @@ class Evolution:
             stage, (progress, fitness) = "task", self._try_on_task(progress, genomes)
         return progress, self._summary(progress, stage, fitness)
 
-    def _ranked_by_warm_up(self, progress: Progress, warm_up: WarmUp, genomes: Genomes) -> tuple[Progress, Floats]:
-        fitness = warm_up_scores(self._experiment, warm_up, self._bench, genomes)
+    def _ranked_by_warm_up(self, progress: Progress, warm_up: Pretraining, genomes: Genomes) -> tuple[Progress, Floats]:
+        fitness = warm_up_scores(self._experiment, warm_up, self._backend, genomes)
         ranked = genomes[best_first(self._ranking.merit(genomes, fitness))]
         return replace(progress, ranked=ranked, evaluations=progress.evaluations + len(genomes)), fitness
 
@@ -90,13 +90,13 @@ class Evolution:
         count = self._experiment.trial.count
         hard = list(progress.hard_trials)
         repeats = min(self._tactics.hard_trials, len(hard), count // 2)
-        fresh = fresh_trials(self._experiment.seed, Purpose.TRAINING, progress.generation, count - repeats)
+        fresh = fresh_trials(self._experiment.seed, StreamId.TRAINING, progress.generation, count - repeats)
         if self._tactics.spread_headings:
             fresh = [Trial(trial.key, sector, len(fresh)) for sector, trial in enumerate(fresh)]
         return fresh + hard[len(hard) - repeats :]
 
     def _judge(self, progress: Progress, candidate: Genome) -> Progress:
-        verdict = validate(self._experiment, player_of(self._task, self._bench, candidate), progress.generation)
+        verdict = validate(self._experiment, player_of(self._task, self._backend, candidate), progress.generation)
         progress = replace(progress, evaluations=progress.evaluations + evaluations_in(verdict.trials))
         if verdict.passed:
             return replace(progress, champion=candidate)

@@ -20,8 +20,8 @@ from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment, Success
 from evotick_evolution.searches.generation import Evolution, breeding_stream
 from evotick_evolution.searches.nes import Tuner, untuned
-from evotick_evolution.searches.state import Generation, Progress, Purpose, evaluations_in, fresh_trials
-from evotick_evolution.tasks.base import WarmUp
+from evotick_evolution.searches.state import Generation, Progress, StreamId, evaluations_in, fresh_trials
+from evotick_evolution.tasks.base import Pretraining
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 
@@ -59,7 +59,7 @@ class TunedEvolution(Evolution):
         """Nothing counts as a success there."""
         assert self._task.easier
         easier = structs.replace(self._task.easier(self._experiment), success=Success())
-        return TunedEvolution(easier, self._task, self._bench)
+        return TunedEvolution(easier, self._task, self._backend)
 
     def _attempt(self, progress: Progress) -> _Attempt:
         is_cold = not self._is_warm or bool(progress.abandoned)
@@ -76,7 +76,7 @@ class TunedEvolution(Evolution):
             return progress
         assert progress.ranked is not None
         centre = progress.ranked[0]
-        trials = fresh_trials(experiment.seed, Purpose.FINAL, progress.generation, bar.sets * experiment.trial.count)
+        trials = fresh_trials(experiment.seed, StreamId.RACING, progress.generation, bar.sets * experiment.trial.count)
         record = record_of(self.score(centre[None], trials), experiment.trial)
         progress = replace(progress, evaluations=progress.evaluations + evaluations_in(len(trials)))
         if record.fitness >= bar.fitness - abs(bar.fitness) * self._tactics.shortfall / looks:
@@ -99,59 +99,59 @@ class TunedEvolution(Evolution):
     def _parent(self, progress: Progress, stream: Generator) -> Genome:
         return self._experiment.genotype.blank(stream) if progress.ranked is None else progress.ranked[0]
 
-    def _choose_filters(self, progress: Progress, warm_up: WarmUp, stream: Generator) -> tuple[Progress, Floats]:
+    def _choose_filters(self, progress: Progress, warm_up: Pretraining, stream: Generator) -> tuple[Progress, Floats]:
         experiment, parent = self._experiment, self._parent(progress, stream)
         children = [experiment.genotype.vary_eyes(parent, stream) for _ in range(experiment.search.population - 1)]
         return self._ranked_by_warm_up(progress, warm_up, np.array([*children, parent]))
 
-    def _wire_up(self, progress: Progress, warm_up: WarmUp | None, stream: Generator) -> Progress:
+    def _wire_up(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> Progress:
         experiment, parent = self._experiment, self._parent(progress, stream)
         genomes = np.array([experiment.genotype.tunable(parent, stream) for _ in range(experiment.search.population)])
         progress = (
             self._ranked_by_warm_up(progress, warm_up, genomes)[0] if warm_up else replace(progress, ranked=genomes)
         )
         assert progress.ranked is not None
-        return replace(progress, tuning=untuned(experiment.genotype.dials(progress.ranked[0])))
+        return replace(progress, tuning=untuned(experiment.genotype.parameters(progress.ranked[0])))
 
     def _tuner(self, progress: Progress) -> tuple[Tuner, Callable[[Floats], Genomes]]:
         """Also what makes genomes of its values."""
         assert progress.ranked is not None and progress.tuning
         genotype, genome = self._experiment.genotype, progress.ranked[0]
-        return Tuner(genotype.dials(genome), progress.tuning), partial(genotype.dialled, genome)
+        return Tuner(genotype.parameters(genome), progress.tuning), partial(genotype.with_parameters, genome)
 
-    def _probed_if_due(self, progress: Progress, warm_up: WarmUp | None, stream: Generator) -> Progress:
+    def _probed_if_due(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> Progress:
         assert progress.tuning
         if progress.tuning.age % (_WARM_UP_PROBES_EVERY if warm_up else _PROBES_EVERY):
             return progress
-        experiment, (tuner, dialled) = self._experiment, self._tuner(progress)
-        genomes = dialled(probes := tuner.probes(stream))
+        experiment, (tuner, with_parameters) = self._experiment, self._tuner(progress)
+        genomes = with_parameters(probes := tuner.probes(stream))
         evaluations = progress.evaluations + len(genomes)
         if warm_up:
             work = warm_up.respond
         else:
-            trials = fresh_trials(experiment.seed, Purpose.PROBING, progress.generation, _PROBED_TRIALS)
+            trials = fresh_trials(experiment.seed, StreamId.PROBING, progress.generation, _PROBED_TRIALS)
             work = partial(
-                glance, lived_poses(traces_of(Champion(experiment, genomes[0]), self._bench, trials), stream)
+                glance, lived_poses(traces_of(Champion(experiment, genomes[0]), self._backend, trials), stream)
             )
             evaluations += evaluations_in(len(trials))
-        (answers,) = self._bench.run(
+        (answers,) = self._backend.run(
             experiment, work, genomes, lane_trials(experiment, warm_up.lanes if warm_up else LANES)
         )
         return replace(progress, tuning=tuner.probed(probes, steering_of(answers)), evaluations=evaluations)
 
-    def _tune(self, progress: Progress, warm_up: WarmUp | None, stream: Generator) -> tuple[Progress, Floats]:
-        experiment, (tuner, dialled) = self._experiment, self._tuner(progress)
+    def _tune(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> tuple[Progress, Floats]:
+        experiment, (tuner, with_parameters) = self._experiment, self._tuner(progress)
         pairs, scores = tuner.pairs(experiment.search.population // 2, stream), None
-        children = dialled(pairs.reshape(2 * len(pairs), -1))
+        children = with_parameters(pairs.reshape(2 * len(pairs), -1))
         if warm_up:
-            merits = fitness = warm_up_scores(experiment, warm_up, self._bench, children)
+            merits = fitness = warm_up_scores(experiment, warm_up, self._backend, children)
         else:
             scores = self._try(children, progress.generation)
             merits = (scores.shaped if self._tactics.shaped else scores.fitness).mean(axis=1)
             fitness = averaged(scores.fitness, experiment.trial.average)
         progress = replace(
             progress,
-            ranked=np.vstack([dialled(tuner.centre()[None]), children[best_first(merits)]]),
+            ranked=np.vstack([with_parameters(tuner.centre()[None]), children[best_first(merits)]]),
             evaluations=progress.evaluations + len(children) * evaluations_in(scores.fitness.shape[1] if scores else 1),
             tuning=tuner.moved(pairs, merits.reshape(-1, 2)),
         )
@@ -160,7 +160,7 @@ class TunedEvolution(Evolution):
     def _try(self, children: Genomes, generation: int) -> Scores:
         """The two of a pair meet the same trials, as many as fill the lanes of the chip model."""
         count = -(-self._experiment.trial.count // LANES) * LANES
-        trials = fresh_trials(self._experiment.seed, Purpose.TRAINING, generation, _TRIAL_SETS * count)
+        trials = fresh_trials(self._experiment.seed, StreamId.TRAINING, generation, _TRIAL_SETS * count)
         groups = np.array_split(children.reshape(len(children) // 2, 2, -1), min(_TRIAL_SETS, len(children) // 2))
         parts = [self.score(np.vstack(list(group)), trials[n::_TRIAL_SETS]) for n, group in enumerate(groups)]
         return Scores._make(np.vstack(columns) for columns in zip(*parts, strict=True))

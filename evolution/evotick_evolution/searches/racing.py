@@ -8,7 +8,7 @@ import numpy as np
 from evotick_evolution.evaluation.scores import Scores, averaged, best_first
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import Progress, Purpose, evaluations_in, fresh_trials
+from evotick_evolution.searches.state import Progress, StreamId, evaluations_in, fresh_trials
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_sims.trials import Trial
 
@@ -43,7 +43,7 @@ class Ranking:
         table = np.stack([scores.fitness, self._ranked_by(scores)])
         results, counts = self._averages(table), np.full(len(genomes), settings.count)
         unsure = np.arange(len(genomes))
-        trials = fresh_trials(self._experiment.seed, Purpose.TRAINING, generation, settings.max_count)
+        trials = fresh_trials(self._experiment.seed, StreamId.TRAINING, generation, settings.max_count)
         for trial in trials[settings.count :]:
             doubtful = _in_doubt(table[0])
             unsure, table = unsure[doubtful], table[:, doubtful]
@@ -65,7 +65,7 @@ class Ranking:
         # A child that scored exactly as the holder did has not changed in any way that matters.
         order = first.order[np.argsort(np.isin(first.results[first.order], first.results[holder]), kind="stable")]
         size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * self._experiment.trial.count
-        trials = fresh_trials(self._experiment.seed, Purpose.FINAL, last.generation, count * 2**tactics.final_rounds)
+        trials = fresh_trials(self._experiment.seed, StreamId.RACING, last.generation, count * 2**tactics.final_rounds)
         for _ in range(tactics.final_rounds):
             order = np.concatenate([holder, order[~np.isin(order, holder)]])
             chosen, played, trials = order[:size], trials[:count], trials[count:]

@@ -12,16 +12,16 @@ from evotick_sims.trials import Trial
 _TRIALS_PER_EVALUATION = 6
 
 
-class Purpose(IntEnum):
+class StreamId(IntEnum):
     """Keeps the random streams of one seed apart."""
 
     BREEDING = 0
     TRAINING = 1
-    HEAT = 2
-    CHECK = 3
+    VALIDATION = 2
+    TEST = 3
     EVALUATION = 4
-    ADOPTION = 5
-    FINAL = 6
+    TRANSFER = 5
+    RACING = 6
     PROBING = 7
     LIVE_RATE = 8
 
@@ -59,8 +59,8 @@ class Progress:
     """The generation and the genome at which each earlier attempt was given up."""
 
 
-def fresh_trials(seed: int, purpose: Purpose, generation: int, count: int) -> list[Trial]:
-    return [Trial((seed, int(purpose), generation, index)) for index in range(count)]
+def fresh_trials(seed: int, stream_id: StreamId, generation: int, count: int) -> list[Trial]:
+    return [Trial((seed, int(stream_id), generation, index)) for index in range(count)]
 
 
 def evaluations_in(trials: int) -> float:

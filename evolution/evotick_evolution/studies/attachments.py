@@ -9,24 +9,24 @@ from evotick_evolution.runs.data_folders import data_files, data_folder, with_da
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.output import make_folder, write_atomically
 
-Luggage = Mapping[str, Mapping[str, bytes]]
+Attachments = Mapping[str, Mapping[str, bytes]]
 """For each folder, the files in it that are read."""
 
 _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
 
 
-def luggage_for(experiments: Iterable[Experiment]) -> Luggage:
-    luggage: dict[str, dict[str, bytes]] = {}
+def attachments_for(experiments: Iterable[Experiment]) -> Attachments:
+    attachments: dict[str, dict[str, bytes]] = {}
     for experiment in experiments:
         folder = data_folder(experiment)
         for file in data_files(experiment):
-            luggage.setdefault(folder, {})[file.relative_to(folder).as_posix()] = file.read_bytes()
-    return luggage
+            attachments.setdefault(folder, {})[file.relative_to(folder).as_posix()] = file.read_bytes()
+    return attachments
 
 
-def unpacked_here(experiment: Experiment, luggage: Luggage) -> Experiment:
+def unpacked_here(experiment: Experiment, attachments: Attachments) -> Experiment:
     folder = data_folder(experiment)
-    return with_data_folder(experiment, _folder_of(luggage[folder])) if folder in luggage else experiment
+    return with_data_folder(experiment, _folder_of(attachments[folder])) if folder in attachments else experiment
 
 
 def _folder_of(files: Mapping[str, bytes]) -> str:

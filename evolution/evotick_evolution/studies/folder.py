@@ -13,7 +13,7 @@ from evotick_evolution.runs.checkpoint import MAX_FILE_BYTES
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.folder import CHECKPOINT_NAME, LockedFolder, settings_difference
 from evotick_evolution.runs.loading import restored_experiment
-from evotick_evolution.studies.jobs import Finished, Slice
+from evotick_evolution.studies.jobs import Chunk, Finished
 from evotick_evolution.studies.plan import Condition, Test
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_limited
@@ -90,7 +90,7 @@ class StudyFolder(LockedFolder):
         result = _read(file, _Result) if file.exists() else None
         return result.finished if result and result.tests == _tests_digest(run) else None
 
-    def save(self, run: Run, made: Slice) -> None:
+    def save(self, run: Run, made: Chunk) -> None:
         folder = self.folder_of(run)
         make_folder(folder)
         write_atomically(folder / CHECKPOINT_NAME, made.checkpoint)

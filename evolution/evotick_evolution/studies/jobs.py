@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.checkpoint import packed, unpacked
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loop import begun, carry_on, is_over, outcome_of
-from evotick_evolution.studies.attachments import Luggage, unpacked_here
+from evotick_evolution.studies.attachments import Attachments, unpacked_here
 from evotick_evolution.studies.plan import Test
 from evotick_evolution.tasks.own_fitness import task_of
 
-SLICE_S = 15.0
+CHUNK_S = 15.0
 """The most work that an interruption loses, on each worker."""
 
-Examiner = Callable[[Champion, Test], Mapping[str, Any]]
+TestRunner = Callable[[Champion, Test], Mapping[str, Any]]
 
 
 class Finished(msgspec.Struct, frozen=True):
@@ -41,32 +41,32 @@ class Job:
     earlier: bytes | None
     """The last checkpoint of the stage before."""
     tests: Sequence[Test]
-    examine: Examiner
-    luggage: Luggage
+    run_test: TestRunner
+    attachments: Attachments
 
 
-class Slice(NamedTuple):
+class Chunk(NamedTuple):
     checkpoint: bytes
     champion: bytes | None = None
     finished: Finished | None = None
 
 
-def work_on(job: Job) -> Slice:
-    experiment, until_s = unpacked_here(job.experiment, job.luggage), time.monotonic() + SLICE_S
+def work_on(job: Job) -> Chunk:
+    experiment, until_s = unpacked_here(job.experiment, job.attachments), time.monotonic() + CHUNK_S
     task = task_of(experiment)
     if job.checkpoint:
         checkpoint = replace(unpacked(job.checkpoint, "a run's checkpoint"), experiment=experiment)
     else:
         checkpoint = begun(experiment, unpacked(job.earlier, "a stage's checkpoint") if job.earlier else None)
-    with LocalBench(1) as bench:
-        checkpoint = carry_on(checkpoint, task, bench, keep_going=lambda _: time.monotonic() < until_s)
+    with LocalBackend(1) as backend:
+        checkpoint = carry_on(checkpoint, task, backend, keep_going=lambda _: time.monotonic() < until_s)
         stored = packed(replace(checkpoint, experiment=job.experiment))
         if not is_over(checkpoint):
-            return Slice(stored)
-        outcome = outcome_of(checkpoint, task, bench)
+            return Chunk(stored)
+        outcome = outcome_of(checkpoint, task, backend)
     champion, record = outcome.champion, outcome.record
     tests = {
-        test.name: dict(job.examine(_moved(champion, unpacked_here(test.experiment, job.luggage)), test))
+        test.name: dict(job.run_test(_moved(champion, unpacked_here(test.experiment, job.attachments)), test))
         for test in job.tests
     }
     curve = [(g.generation, g.evaluations, g.best, g.mean) for g in checkpoint.history if g.stage == "task"]
@@ -77,7 +77,7 @@ def work_on(job: Job) -> Slice:
         record.reached,
         record.crashes / record.trials,
     )
-    return Slice(stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests))
+    return Chunk(stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests))
 
 
 def _moved(champion: Champion, experiment: Experiment) -> Champion:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import loky
 
 from evotick_evolution.evaluation.workers import worker_count, worker_options
-from evotick_evolution.studies.jobs import Job, Slice, work_on
+from evotick_evolution.studies.jobs import Chunk, Job, work_on
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
 
@@ -16,7 +16,7 @@ _CONNECT_S = 10
 
 
 class Pool(NamedTuple):
-    submit: Callable[[Job], "Future[Slice]"]
+    submit: Callable[[Job], "Future[Chunk]"]
     room: Callable[[], int]
     """How many jobs to keep in hand, so that no worker waits for its next."""
 
@@ -25,10 +25,10 @@ class Pool(NamedTuple):
 def local_pool(workers: int | None) -> Iterator[Pool]:
     count, executors = worker_count(workers), list[Any]()
 
-    def submit(job: Job) -> "Future[Slice]":
+    def submit(job: Job) -> "Future[Chunk]":
         # This gives a new executor if a killed worker has broken the last.
         executors[:] = [loky.get_reusable_executor(count, **worker_options())]
-        future: Future[Slice] = executors[0].submit(work_on, job)
+        future: Future[Chunk] = executors[0].submit(work_on, job)
         return future
 
     try:

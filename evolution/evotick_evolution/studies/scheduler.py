@@ -6,9 +6,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
-from evotick_evolution.studies.attachments import luggage_for
+from evotick_evolution.studies.attachments import attachments_for
 from evotick_evolution.studies.folder import Run, StudyFolder, tests_of
-from evotick_evolution.studies.jobs import Examiner, Finished, Job, Slice
+from evotick_evolution.studies.jobs import Chunk, Finished, Job, TestRunner
 from evotick_evolution.studies.plan import Plan, seeded
 from evotick_evolution.studies.pools import Pool
 from evotick_runtime.errors import DeviceError
@@ -32,20 +32,20 @@ def runs_of(plan: Plan) -> list[Run]:
     ]
 
 
-def conduct(
+def schedule_runs(
     plan: Plan,
     folder: StudyFolder,
     pool: Pool,
-    examine: Examiner,
+    run_test: TestRunner,
     ships_data: bool,
     on_finish: Callable[[], None],
 ) -> list[Outcome]:
-    luggage = {
-        each.name: luggage_for([*each.stages, *(test.experiment for test in each.tests)] * ships_data)
+    attachments = {
+        each.name: attachments_for([*each.stages, *(test.experiment for test in each.tests)] * ships_data)
         for each in plan.conditions
     }
     ready = deque(Run(condition, seed, 1) for seed in plan.seeds for condition in plan.conditions)
-    running: dict[Future[Slice], Run] = {}
+    running: dict[Future[Chunk], Run] = {}
     results: dict[tuple[str, int, int], Finished] = {}
     losses = Counter[tuple[str, int, int]]()
 
@@ -68,8 +68,8 @@ def conduct(
                 folder.checkpoint(run),
                 earlier,
                 tests_of(run),
-                examine,
-                luggage[run.condition.name],
+                run_test,
+                attachments[run.condition.name],
             )
             running[pool.submit(job)] = run
         for future in wait(running, _LOOK_AGAIN_S, FIRST_COMPLETED).done:

@@ -8,7 +8,7 @@ import numpy as np
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.tasks.base import Task, WarmUp
+from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.wheeled import IR_NAMES
@@ -69,7 +69,7 @@ AVOID = Task(
     fitness,
     None,
     _shaped,
-    WarmUp(
+    Pretraining(
         lambda experiment: experiment.controller.inputs == IR_NAMES,
         len(_PATTERNS),
         _answer_patterns,

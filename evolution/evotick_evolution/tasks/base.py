@@ -16,7 +16,7 @@ from evotick_sims.trials import Trial
 
 
 @dataclass(frozen=True)
-class WarmUp:
+class Pretraining:
     """A score with no moving robot: how a controller answers some fixed situations."""
 
     suits: Callable[[Experiment], bool]
@@ -38,8 +38,8 @@ class Task:
     """Whether each robot reached the task's goal."""
     shaped: Callable[[Any, Floats], Floats] | None = None
     """From the trajectory and the fitness, a score that is better to climb. It is never reported."""
-    warm_up: WarmUp | None = None
-    patches: Sequence[str] = ()
+    warm_up: Pretraining | None = None
+    zones: Sequence[str] = ()
     """What the arena must have."""
     rewards: Callable[[Any], Floats] | None = None
     """Each step's part in the fitness, from only that step and the first. For Gymnasium."""
@@ -57,8 +57,8 @@ class Task:
         return experiment
 
     def check(self, experiment: Experiment) -> None:
-        present = experiment.arena.patches() if experiment.arena else {}
-        if missing := [name for name in self.patches if name not in present]:
+        present = experiment.arena.zones() if experiment.arena else {}
+        if missing := [name for name in self.zones if name not in present]:
             raise InputError(
                 f"the {experiment.task} task needs a {missing[0]} in its arena, "
                 f"such as {missing[0]} = {{ centre_cm = [20, 20] }}"

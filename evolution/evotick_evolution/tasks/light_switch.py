@@ -37,6 +37,6 @@ LIGHT_SWITCH = Task(
     fitness,
     reached,
     _shaped,
-    patches=["lamp", "switch"],
+    zones=["lamp", "switch"],
     rewards=lambda run: _basking(run) * 1.0,
 )

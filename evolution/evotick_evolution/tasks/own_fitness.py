@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import LocalBench
+from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.evaluation.evaluator import score
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import Purpose, fresh_trials
+from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
@@ -38,6 +38,6 @@ def sample_scores(experiment: Experiment, task: Task) -> list[float]:
     """Score a few fixed genomes. Equal samples mean, in practice, an equal function."""
     stream = np.random.default_rng(0)
     genomes = np.array([experiment.genotype.founder(stream) for _ in range(_SAMPLE_GENOMES)])
-    with LocalBench(1) as bench:
-        scores = score(experiment, task, bench, genomes, fresh_trials(0, Purpose.EVALUATION, 0, 2))
+    with LocalBackend(1) as backend:
+        scores = score(experiment, task, backend, genomes, fresh_trials(0, StreamId.EVALUATION, 0, 2))
     return [float(each) for each in scores.fitness.ravel()]

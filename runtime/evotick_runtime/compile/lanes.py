@@ -83,7 +83,7 @@ def _define(function: Any, arity: int, result: Callable[[int], Any], emit: Calla
 
     def count_of(arguments: Any) -> int | None:
         counts = {each.count for each in arguments if isinstance(each, _LanesType)}
-        return counts.pop() if len(counts) == 1 else _SPREADS.get(function)
+        return counts.pop() if len(counts) == 1 else _BROADCASTS.get(function)
 
     def typed(*arguments: Any) -> Any:
         return result(count) if (count := count_of(arguments)) else None
@@ -96,7 +96,7 @@ def _define(function: Any, arity: int, result: Callable[[int], Any], emit: Calla
         return emit(builder, *(_as_vector(context, builder, count, *pair) for pair in pairs))
 
     for kinds in np.ndindex((2,) * arity):
-        if any(kinds) or function in _SPREADS:
+        if any(kinds) or function in _BROADCASTS:
             lower_builtin(function, *(_LanesType if kind else types.Number for kind in kinds))(lower)
 
 
@@ -123,23 +123,23 @@ def _row(rows: Any, row: Any) -> Any:
     return rows.reshape(-1)[int(row) * count : (int(row) + 1) * count].reshape(count)
 
 
-def spread(value: float) -> Lanes:
+def broadcast(value: float) -> Lanes:
     """The same number in every lane."""
     return np.full(WIDTH, value, np.float64).view(_Values)
 
 
-def spread_pixels(value: float) -> Lanes:
+def broadcast_pixels(value: float) -> Lanes:
     return np.full(PIXEL_WIDTH, value, np.float32).view(_Values)
 
 
-_SPREADS = {spread: WIDTH, spread_pixels: PIXEL_WIDTH}
+_BROADCASTS = {broadcast: WIDTH, broadcast_pixels: PIXEL_WIDTH}
 
 
 def sqrt(value: Lanes) -> Lanes:
     return np.sqrt(value)
 
 
-def magnitude(value: Lanes) -> Lanes:
+def absolute(value: Lanes) -> Lanes:
     return np.abs(value)
 
 
@@ -148,12 +148,12 @@ def rounded(value: Lanes) -> Lanes:
     return np.rint(value)
 
 
-def larger(a: Lanes, b: Lanes) -> Lanes:
+def maximum(a: Lanes, b: Lanes) -> Lanes:
     """`a` where it is the larger, otherwise `b`; so `b` wherever `a` is NaN."""
     return where(a > b, a, b)
 
 
-def smaller(a: Lanes, b: Lanes) -> Lanes:
+def minimum(a: Lanes, b: Lanes) -> Lanes:
     """`a` where it is the smaller, otherwise `b`; so `b` wherever `a` is NaN."""
     return where(a < b, a, b)
 
@@ -230,13 +230,13 @@ def _define_functions() -> None:
     def one_number(count: int) -> Any:
         return types.float64 if count == WIDTH else types.float32
 
-    for function in _SPREADS:
+    for function in _BROADCASTS:
         _define(function, 1, _numbers, lambda _b, x: x)
     _define(sqrt, 1, _numbers, _llvm("sqrt"))
     _define(rounded, 1, _numbers, _llvm("rint"))
-    _define(magnitude, 1, _numbers, _llvm("fabs"))
-    _define(larger, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-    _define(smaller, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+    _define(absolute, 1, _numbers, _llvm("fabs"))
+    _define(maximum, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+    _define(minimum, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
     # The fence keeps LLVM from making masked stores of this, which AMD's processors run ten times more slowly.
     _define(where, 3, _numbers, lambda b, flags, x, y: _llvm("arithmetic.fence")(b, b.select(flags, x, y)))
     _define(

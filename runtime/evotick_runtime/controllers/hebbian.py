@@ -8,7 +8,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_runtime.compile.lanes import Lanes, lane_rows, larger, load, magnitude, smaller, spread, store, where
+from evotick_runtime.compile.lanes import Lanes, absolute, broadcast, lane_rows, load, maximum, minimum, store, where
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import by_lane, copy_in, copy_out, tanh
 
@@ -73,19 +73,19 @@ def _weight_names(neurons: int) -> list[str]:
 @inlined
 def _learned(weight: Lanes, x: Lanes, y: Lanes, likeness: Lanes, rule: Lanes, rate: Lanes) -> Lanes:
     """Every rule is `gain - weight * loss`, with 0 <= gain <= loss <= 1."""
-    gain = where(rule < 2.5, x * y, larger(likeness, 0.0))
-    loss = where(rule < 1.5, where(rule < 0.5, x * y, y), where(rule < 2.5, x, magnitude(likeness)))
-    return smaller(larger(weight + rate * (gain - weight * loss), 0.0), 1.0)
+    gain = where(rule < 2.5, x * y, maximum(likeness, 0.0))
+    loss = where(rule < 1.5, where(rule < 0.5, x * y, y), where(rule < 2.5, x, absolute(likeness)))
+    return minimum(maximum(weight + rate * (gain - weight * loss), 0.0), 1.0)
 
 
 @inlined
 def _learn(weights: Floats, rules: Floats, rates: Floats, before: Floats, after: Floats) -> None:
     synapse = 0
     for post in range(len(after)):
-        y = smaller(load(after, post), 1.0)
+        y = minimum(load(after, post), 1.0)
         for pre in range(len(before)):
-            x = smaller(load(before, pre), 1.0)
-            likeness = tanh(2.0 - 4.0 * magnitude(x - y))
+            x = minimum(load(before, pre), 1.0)
+            likeness = tanh(2.0 - 4.0 * absolute(x - y))
             rule, rate = load(rules, synapse), load(rates, synapse)
             store(weights, synapse, _learned(load(weights, synapse), x, y, likeness, rule, rate))
             synapse += 1
@@ -108,11 +108,11 @@ def _act(
         before, own, own_signs = activity[block], weights[block], signs[block]
         copy_in(senses, block, sensed)
         for post in range(neurons):
-            total = spread(0.0)
+            total = broadcast(0.0)
             for pre in range(neurons):
                 synapse = post * neurons + pre
                 total += load(own, synapse) * load(own_signs, synapse) * load(before, pre)
-            sense = smaller(larger(load(sensed, post), 0.0), 1.0)
+            sense = minimum(maximum(load(sensed, post), 0.0), 1.0)
             store(after, post, 0.5 + 0.5 * tanh(0.5 * total) + sense)
         if learning:
             _learn(own, rules[block], rates[block], before, after)

@@ -7,11 +7,11 @@ import numpy as np
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.compile.kernels import kernel
-from evotick_runtime.controllers.inputs import channels_behind, parse_input
+from evotick_runtime.controllers.inputs import parse_input, required_channels
 from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading
 
 
-class Pooling:
+class InputMap:
     """Call it with a row for each of `channels`. The array returned is overwritten by the next call."""
 
     def __init__(self, inputs: Sequence[str], channels: Sequence[str], robots: int) -> None:
@@ -46,19 +46,19 @@ def _pool(rows: Indices, groups: Indices, readings: Floats, inputs: Floats) -> N
         first += count
 
 
-class Pooled(Controller):
+class MappedInputs(Controller):
     """Shows a controller its inputs, each under the text that defines it."""
 
     def __init__(self, controller: Controller, inputs: Sequence[str]) -> None:
-        self._controller, self._inputs, self._channels = controller, inputs, channels_behind(inputs)
-        self._pooling = Pooling(inputs, self._channels, 1)
+        self._controller, self._inputs, self._channels = controller, inputs, required_channels(inputs)
+        self._input_map = InputMap(inputs, self._channels, 1)
 
     async def start(self, clock: Clock, period_s: float) -> None:
-        self._pooling(np.zeros((len(self._channels), 1)))  # Loads the kernel before the first tick.
+        self._input_map(np.zeros((len(self._channels), 1)))  # Loads the kernel before the first tick.
         await self._controller.start(clock, period_s)
 
     def act(self, observation: Observation) -> Command | Awaitable[Command]:
-        values = self._pooling(np.array([[observation[name]] for name in self._channels], np.float64))
+        values = self._input_map(np.array([[observation[name]] for name in self._channels], np.float64))
         pairs = zip(self._inputs, values[:, 0].tolist(), strict=True)
         pooled = {text: Reading(value, observation.now_s) for text, value in pairs}
         return self._controller.act(replace(observation, readings={**observation.readings, **pooled}))

@@ -21,5 +21,5 @@ def parse_input(text: str) -> Input:
     return Input(tuple(channels), text.startswith("not "))
 
 
-def channels_behind(inputs: Iterable[str]) -> list[str]:
+def required_channels(inputs: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for text in inputs for name in parse_input(text).channels))

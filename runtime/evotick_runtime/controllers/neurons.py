@@ -4,7 +4,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Floats
 from evotick_runtime.compile.kernels import inlined
-from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, lane_rows, larger, smaller
+from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, lane_rows, maximum, minimum
 
 
 def genes_by_lane(genomes: Floats, trials: int) -> Floats:
@@ -38,7 +38,7 @@ def copy_out(rows: Floats, block: int, columns: Floats) -> None:
 @inlined
 def tanh(x: Lanes) -> Lanes:
     """Within 1e-12: a Padé fraction for tanh(x / 32), then the double-angle formula five times."""
-    small = smaller(larger(x, -20.0), 20.0) * (1 / 32)
+    small = minimum(maximum(x, -20.0), 20.0) * (1 / 32)
     square = small * small
     top = small * (1.0 + square * (1 / 9 + square * (1 / 945)))
     bottom = 1.0 + square * (4 / 9 + square * (1 / 63))

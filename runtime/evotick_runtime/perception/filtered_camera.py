@@ -18,7 +18,7 @@ from evotick_runtime.perception.retina import COLUMNS, ROWS, as_planes
 from evotick_runtime.wheeled import VISION_NAMES, levels
 
 
-class Eye:
+class FrameFilters:
     def __init__(self, bits: NDArray[Any], mirror: Mirror, seed: int) -> None:
         self._filters, self._mirror = tuple(decode_filters(bits[None])), mirror
         self._stream, self._integrals = np.random.default_rng(seed), integral_rows()
@@ -43,10 +43,10 @@ class Eye:
         return list(outputs.tolist())
 
 
-class Seeing(WrappedBody):
+class FilteredCamera(WrappedBody):
     """The filters' readings are as old as their frame, so they go stale with the camera."""
 
-    def __init__(self, body: Body, eye: Eye) -> None:
+    def __init__(self, body: Body, eye: FrameFilters) -> None:
         super().__init__(body)
         self.senses = [*body.senses, *levels(VISION_NAMES)]
         self._eye = eye

@@ -11,7 +11,7 @@ from evotick_runtime.wheeled import VISION_NAMES
 
 FILTERS = len(VISION_NAMES)
 FIELD_BITS = {"shape": 3, "x": 6, "y": 5, "height": 4, "channel": 1, "threshold": 5}
-EYE_BITS = FILTERS * sum(FIELD_BITS.values())
+FILTER_BITS = FILTERS * sum(FIELD_BITS.values())
 CHANNELS = ("grey", "red")
 NOISE = 0.1
 """The top of the uniform noise in Eq. 2."""

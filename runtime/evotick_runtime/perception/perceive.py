@@ -7,12 +7,12 @@ from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import (
     PIXEL_WIDTH,
     Lanes,
+    broadcast_pixels,
     lane_sum,
-    larger,
     load,
+    maximum,
+    minimum,
     pixel_rows,
-    smaller,
-    spread_pixels,
     store,
 )
 from evotick_runtime.perception.filters import EDGES, FILTERS, NOISE, Filters
@@ -30,12 +30,12 @@ def integral_rows() -> Singles:
 
 @inlined
 def _corrected(value: Lanes, gain: float, black: float) -> Lanes:
-    return smaller(larger(value * gain - black, 0.0), 255.0)
+    return minimum(maximum(value * gain - black, 0.0), 255.0)
 
 
 @inlined
 def _integrate(planes: Singles, greys: Singles, reds: Singles) -> None:
-    red = green = blue = spread_pixels(1e-6)
+    red = green = blue = broadcast_pixels(1e-6)
     for place in range(_PLANE):
         red += load(planes, place)
         green += load(planes, _PLANE + place)
@@ -47,16 +47,16 @@ def _integrate(planes: Singles, greys: Singles, reds: Singles) -> None:
         green = _corrected(load(planes, _PLANE + place), mean / green_sum, _BLACK_GREEN)
         blue = _corrected(load(planes, 2 * _PLANE + place), mean / blue_sum, _BLACK_BLUE)
         store(greys, place + _BLOCKS, load(greys, place) + 0.2989 * red + 0.587 * green + 0.114 * blue)
-        store(reds, place + _BLOCKS, load(reds, place) + red * smaller(red / (green + larger(blue, 1e-8)), 1.0))
+        store(reds, place + _BLOCKS, load(reds, place) + red * minimum(red / (green + maximum(blue, 1e-8)), 1.0))
 
 
 @inlined
 def _weighted(integral: Singles, filters: Filters, genome: int, index: int) -> Lanes:
-    rows, weights, total = filters.rows[genome, index], filters.row_weights[genome, index], spread_pixels(0.0)
+    rows, weights, total = filters.rows[genome, index], filters.row_weights[genome, index], broadcast_pixels(0.0)
     span = filters.spans[genome, index]
     for unwrapped in range(span[0] // PIXEL_WIDTH, span[1] // PIXEL_WIDTH + 1):
         block = unwrapped % _BLOCKS
-        above = below = spread_pixels(0.0)
+        above = below = broadcast_pixels(0.0)
         for edge in range(EDGES):
             above += weights[edge, 0] * load(integral, rows[edge] * _BLOCKS + block)
             below += weights[edge, 1] * load(integral, (rows[edge] + 1) * _BLOCKS + block)

@@ -15,12 +15,12 @@ from evotick_runtime.errors import DeviceError, InputError
 
 
 class Child:
-    """Runs a module that reads its orders from stdin and reports in lines of JSON on stdout.
+    """Runs a module that reads its arguments from stdin and reports in lines of JSON on stdout.
 
     Unlike `multiprocessing`, this never runs the user's script a second time.
     """
 
-    def __init__(self, name: str, module: str, orders: Mapping[str, Any], *, quiet: bool = False) -> None:
+    def __init__(self, name: str, module: str, arguments: Mapping[str, Any], *, quiet: bool = False) -> None:
         self._name = name
         self._first_report: Future[bytes] = Future()
         self._first_report.set_running_or_notify_cancel()
@@ -37,7 +37,7 @@ class Child:
         self._stdin = cast(IO[bytes], self._process.stdin)
         self._listener = threading.Thread(target=self._listen, name=f"evotick-{name}", daemon=True)
         self._listener.start()
-        self.tell(json.dumps(orders).encode() + b"\n")
+        self.send(json.dumps(arguments).encode() + b"\n")
 
     async def ready(self) -> dict[str, Any]:
         """Wait for the first report, and raise the error that it holds, if any."""
@@ -53,7 +53,7 @@ class Child:
         """Return the latest report after the first. Never waits."""
         return cast(dict[str, Any], json.loads(self._newest_report))
 
-    def tell(self, message: bytes) -> None:
+    def send(self, message: bytes) -> None:
         try:
             self._stdin.write(message)
             self._stdin.flush()
@@ -79,12 +79,12 @@ class Child:
         self._process.wait()
 
 
-def read_orders() -> dict[str, Any]:
+def read_arguments() -> dict[str, Any]:
     """In the child: return what the parent asked for."""
     return cast(dict[str, Any], json.loads(sys.stdin.buffer.readline() or sys.exit()))
 
 
-def hear() -> bytes:
+def read_from_parent() -> bytes:
     """In the child: wait for the parent's next byte. Empty means that the parent has gone."""
     return os.read(sys.stdin.fileno(), 1)  # Unbuffered, so a thread that waits here cannot hold up an exit.
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.compile.kernels import inlined
-from evotick_runtime.compile.lanes import Lanes, any_lane, larger, load, magnitude, smaller, spread, store, where
+from evotick_runtime.compile.lanes import Lanes, absolute, any_lane, broadcast, load, maximum, minimum, store, where
 from evotick_sims.chip.plan import DRAIN_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
 from evotick_sims.chip.sparse import factorise, solve
 from evotick_sims.chip.transistor import channel
@@ -110,17 +110,17 @@ def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool, least_v: flo
         remainder = load(work.transistors, index * TRANSISTOR_ROWS + _REMAINDER)
         _transfer(solution, plan.terminals[index, 1], plan.terminals[index, 2], remainder)
     solve(work.matrix, nodes, plan.sizes[1], plan.substitutions, solution)
-    move_v = spread(0.0)
+    move_v = broadcast(0.0)
     for node in range(nodes):
         old_v, new_v = load(work.volts, node), load(solution, node)
-        move_v = larger(move_v, magnitude(new_v - old_v))
+        move_v = maximum(move_v, absolute(new_v - old_v))
         # No node can leave the rails.
-        new_v = smaller(larger(new_v, 0.0), SUPPLY_V)
+        new_v = minimum(maximum(new_v, 0.0), SUPPLY_V)
         if cautious:
             # A high-gain stage overshoots for ever unless each reversal is shorter than the last.
             last_v = load(work.last_moves, node)
-            limit_v = where(last_v * (new_v - old_v) < 0.0, 0.5, 4.0) * magnitude(last_v) + least_v
-            new_v = smaller(larger(new_v, old_v - limit_v), old_v + limit_v)
+            limit_v = where(last_v * (new_v - old_v) < 0.0, 0.5, 4.0) * absolute(last_v) + least_v
+            new_v = minimum(maximum(new_v, old_v - limit_v), old_v + limit_v)
         store(work.last_moves, node, new_v - old_v)
         store(work.volts, node, where(active, new_v, old_v))
     return move_v
@@ -129,14 +129,14 @@ def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool, least_v: flo
 @inlined
 def _update_remainders(plan: Plan, work: Work, switch_ohm: float, active: Lanes) -> Lanes:
     """Return the worst error of the linear model, as the voltage that would explain it."""
-    held, error_v = work.transistors, spread(0.0)
+    held, error_v = work.transistors, broadcast(0.0)
     for index in range(plan.sizes[2]):
         amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
         first = index * TRANSISTOR_ROWS
         old = load(held, first + _REMAINDER)
         new = amperes - load(held, first + _SOURCE_SLOPE) * source_v - load(held, first + _DRAIN_SLOPE) * drain_v
         store(held, first + _REMAINDER, where(active, new, old))
-        error_v = larger(error_v, magnitude(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
+        error_v = maximum(error_v, absolute(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
     return error_v
 
 
@@ -147,7 +147,7 @@ def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
     active = load(status, ACTIVE) > 0.0
     stale = active & (load(status, FACTORED) <= 0.0)
     store(status, FACTORED, where(active, 1.0, load(status, FACTORED)))
-    last_error_v = spread(1e9)
+    last_error_v = broadcast(1e9)
     for iteration in range(_MAX_ITERATIONS):
         phase, within_phase = iteration // _PHASE_ITERATIONS, iteration % _PHASE_ITERATIONS
         if any_lane(stale):

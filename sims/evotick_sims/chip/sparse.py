@@ -2,7 +2,7 @@
 
 from evotick_runtime.arrays import Floats
 from evotick_runtime.compile.kernels import inlined
-from evotick_runtime.compile.lanes import Lanes, load, magnitude, store, where
+from evotick_runtime.compile.lanes import Lanes, absolute, load, store, where
 from evotick_sims.chip.plan import Rows
 
 
@@ -23,7 +23,7 @@ def factorise(
     first, filled = nodes, 0
     for pivot in range(nodes):
         diagonal = load(matrix, pivot)
-        extra = where(mirror, magnitude(diagonal) - diagonal, 0.0)
+        extra = where(mirror, absolute(diagonal) - diagonal, 0.0)
         store(added, pivot, extra)
         inverse = 1.0 / (diagonal + extra)
         store(matrix, pivot, inverse)

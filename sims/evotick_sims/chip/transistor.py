@@ -1,7 +1,7 @@
 """A SPICE level 1 transistor with a switch in series with its source and with its drain."""
 
 from evotick_runtime.compile.kernels import inlined
-from evotick_runtime.compile.lanes import Lanes, larger, magnitude, smaller, sqrt, where
+from evotick_runtime.compile.lanes import Lanes, absolute, maximum, minimum, sqrt, where
 
 
 @inlined
@@ -20,9 +20,9 @@ def channel(
     triode equation's gate term, which leaves a closed form; saturation is that form at its peak.
     """
     source_v, drain_v = polarity * source_v, polarity * drain_v
-    overdrive_v = larger(-smaller(source_v, drain_v) - threshold_v, 0.0)
+    overdrive_v = maximum(-minimum(source_v, drain_v) - threshold_v, 0.0)
     inner_overdrive_v = (sqrt(1.0 + 2.0 * switch_ohm * beta * overdrive_v) - 1.0) * inverse_beta_r
-    across_v = smaller(magnitude(source_v - drain_v), 2.0 * overdrive_v - inner_overdrive_v)
+    across_v = minimum(absolute(source_v - drain_v), 2.0 * overdrive_v - inner_overdrive_v)
     siemens = beta * (overdrive_v - 0.5 * across_v)
     share = 1.0 / (1.0 + 2.0 * switch_ohm * siemens)
     by_gate = beta * across_v * share * share

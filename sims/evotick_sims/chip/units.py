@@ -12,7 +12,7 @@ import numpy as np
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.chip import SUPPLY_V, Wiring, sense_to_volts, volts_to_command
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, lane_rows, load, smaller, spread, store, where
+from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, broadcast, lane_rows, load, minimum, store, where
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import tanh
 from evotick_sims.chip.genome import GND, Circuit
@@ -70,7 +70,7 @@ def _plan(circuit: Circuit, wiring: Wiring, settings: ChipSettings) -> Plan:
 @kernel
 def _factorise_all(plans: Any, matrices: Floats, unused: Floats) -> None:
     for index in range(len(matrices)):
-        plan, never = plan_of(plans, index), spread(0.0) > 1.0
+        plan, never = plan_of(plans, index), broadcast(0.0) > 1.0
         factorise(matrices[index], plan.sizes[0], plan.sizes[1], plan.column_sizes, plan.fill_rows, never, unused)
 
 
@@ -80,7 +80,7 @@ def _fire(rule: int, a_v: Lanes, b_v: Lanes, share: float, slope: float, states:
     if rule == Rule.THRESHOLD:
         return where(a_v > share * SUPPLY_V, b_v, 0.0)
     if rule == Rule.LINEAR:
-        return where(a_v + b_v > share * SUPPLY_V, smaller(slope * (a_v + b_v), SUPPLY_V), 0.0)
+        return where(a_v + b_v > share * SUPPLY_V, minimum(slope * (a_v + b_v), SUPPLY_V), 0.0)
     state = load(states, unit) + slope * (a_v + b_v - load(states, unit))
     store(states, unit, state)
     return SUPPLY_V * (0.5 + 0.5 * tanh(0.5 * (state + 10.0 * share - 5.0)))

@@ -11,12 +11,12 @@ from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import (
     WIDTH,
     blocks_for,
+    broadcast,
     lane_rows,
-    larger,
     load,
+    maximum,
+    minimum,
     rounded,
-    smaller,
-    spread,
     store,
     where,
 )
@@ -30,7 +30,7 @@ from evotick_sims.geometry import (
     gap_cm,
     in_frame_of,
     ray_cm,
-    turned_back,
+    rotate_inverse,
 )
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
 from evotick_sims.robot import Robot
@@ -97,13 +97,13 @@ def _cast(world: World, fans: _Fans, state: Floats) -> bool:
         along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
         if gap_cm(obstacle, along_cm, beside_cm) >= reach_cm:
             continue
-        frame_cos, frame_sin = turned_back(obstacle[COS], obstacle[SIN], state[AHEAD_X], state[AHEAD_Y])
+        frame_cos, frame_sin = rotate_inverse(obstacle[COS], obstacle[SIN], state[AHEAD_X], state[AHEAD_Y])
         length_cm, radius_cm, reflectance = obstacle[LENGTH], obstacle[RADIUS], obstacle[REFLECTANCE]
         for ray in range(rays.shape[1]):
-            cos, sin = turned_back(load(rays[_COS], ray), load(rays[_SIN], ray), frame_cos, frame_sin)
+            cos, sin = rotate_inverse(load(rays[_COS], ray), load(rays[_SIN], ray), frame_cos, frame_sin)
             hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, reach_cm)
-            nearest_cm = spread(reach_cm) if is_first else load(rays[_HIT_CM], ray)
-            store(rays[_HIT_CM], ray, smaller(hit_cm, nearest_cm))
+            nearest_cm = broadcast(reach_cm) if is_first else load(rays[_HIT_CM], ray)
+            store(rays[_HIT_CM], ray, minimum(hit_cm, nearest_cm))
             store(
                 rays[_REFLECTANCE],
                 ray,
@@ -120,11 +120,11 @@ def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, 
     for robot in range(len(active)):
         sees = active[robot] and _cast(world_of(world_fields, robot), fans, state[:, robot])
         for block in range(levels.shape[1]):
-            total = spread(0.0)
+            total = broadcast(0.0)
             for ray in range(block * rays_each, (block + sees) * rays_each):
-                hit_cm, level = load(rays[_HIT_CM], ray), spread(0.0)
+                hit_cm, level = load(rays[_HIT_CM], ray), broadcast(0.0)
                 for ramp in range(len(ramps)):
-                    level += ramps[ramp, 2] * smaller(larger((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
+                    level += ramps[ramp, 2] * minimum(maximum((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
                 total += level * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
 
@@ -142,8 +142,8 @@ def _add_obstacle(obstacle: Floats, state: Floats, tables: Any, levels: Floats) 
     place = max(gap_cm(obstacle, along_cm, beside_cm) - first_cm, 0.0) / step_cm
     if place >= len(values) - 1:
         return
-    ahead, left = turned_back(state[AHEAD_X], state[AHEAD_Y], obstacle[COS], obstacle[SIN])
-    towards = turned_back(min(max(along_cm, 0.0), obstacle[LENGTH]) - along_cm, -beside_cm, ahead, left)
+    ahead, left = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], obstacle[COS], obstacle[SIN])
+    towards = rotate_inverse(min(max(along_cm, 0.0), obstacle[LENGTH]) - along_cm, -beside_cm, ahead, left)
     bearing = round(-math.atan2(towards[1], towards[0]) / math.tau * values.shape[1]) % values.shape[1]
     near, far = values[int(place), bearing], values[int(place) + 1, bearing]
     for block in range(len(levels)):
@@ -170,7 +170,7 @@ def _report(levels: Floats, directions: Indices, steps: float, noises: Floats, r
         own = levels[robot]
         for block in range(len(own)):
             noisy = load(own, block) + load(noises, trial * len(own) + block)
-            noisy = smaller(larger(noisy, 0.0), 1.0)
+            noisy = minimum(maximum(noisy, 0.0), 1.0)
             store(own, block, rounded(noisy * steps) / steps if steps else noisy)
         trial = trial + 1 if trial + 1 < len(noises) else 0
     for direction in range(_DIRECTIONS):

@@ -8,10 +8,10 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_runtime.compile.lanes import first_lane, spread
+from evotick_runtime.compile.lanes import broadcast, first_lane
 from evotick_runtime.wheeled import LIGHT_NAMES, direction_of
-from evotick_sims.arena import BOUNDS, Arena, Patch
-from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, turned_back
+from evotick_sims.arena import BOUNDS, Arena, Zone
+from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, rotate_inverse
 from evotick_sims.motion import AHEAD_X, AHEAD_Y, LIT, X_CM, Y_CM
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.base import Scene
@@ -46,8 +46,8 @@ class Light:
         _read(*self._arguments, next(self._noise), readings)
 
 
-def _disc(patch: Patch) -> tuple[float, float, float]:
-    return float(patch.centre_cm[0]), float(patch.centre_cm[1]), float(patch.radius_cm)
+def _disc(zone: Zone) -> tuple[float, float, float]:
+    return float(zone.centre_cm[0]), float(zone.centre_cm[1]), float(zone.radius_cm)
 
 
 @inlined
@@ -64,7 +64,7 @@ def _is_shaded(world: World, x_cm: float, y_cm: float, lamp_x_cm: float, lamp_y_
             if world.nearby[place] < BOUNDS or gap_cm(obstacle, lamp_along_cm, lamp_beside_cm) <= _ON_SURFACE_CM:
                 continue
             along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
-            ahead, across = turned_back(spread(cos), spread(sin), obstacle[COS], obstacle[SIN])
+            ahead, across = rotate_inverse(broadcast(cos), broadcast(sin), obstacle[COS], obstacle[SIN])
             hit_cm = ray_cm(obstacle[LENGTH], obstacle[RADIUS], along_cm, beside_cm, ahead, across, lamp_cm)
             if first_lane(hit_cm) < lamp_cm:
                 return True
@@ -87,7 +87,7 @@ def _read(
         own, own_noise = state[:, robot], noises[robot % len(noises)]
         if (own[X_CM] - switch[0]) ** 2 + (own[Y_CM] - switch[1]) ** 2 < switch[2] ** 2:
             own[LIT] = 1.0
-        ahead_cm, left_cm = turned_back(lamp[0] - own[X_CM], lamp[1] - own[Y_CM], own[AHEAD_X], own[AHEAD_Y])
+        ahead_cm, left_cm = rotate_inverse(lamp[0] - own[X_CM], lamp[1] - own[Y_CM], own[AHEAD_X], own[AHEAD_Y])
         floor_cm2 = ahead_cm * ahead_cm + left_cm * left_cm + 1e-12
         brightness = own[LIT] * lamp[2] / math.sqrt(floor_cm2 + (_LAMP_HEIGHT * lamp[2]) ** 2)
         world = world_of(world_fields, robot)

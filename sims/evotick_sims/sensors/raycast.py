@@ -4,8 +4,17 @@ import numpy as np
 
 from evotick_runtime.arrays import Floats, Singles
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_runtime.compile.lanes import PIXEL_WIDTH, lane_bits, larger, load, pixel_rows, store, trailing_zeros, where
-from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, RED, SIN, in_frame_of, ray_cm, turned_back
+from evotick_runtime.compile.lanes import (
+    PIXEL_WIDTH,
+    lane_bits,
+    load,
+    maximum,
+    pixel_rows,
+    store,
+    trailing_zeros,
+    where,
+)
+from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, RED, SIN, in_frame_of, ray_cm, rotate_inverse
 
 # The rows of a view. Red, green, blue and height are in the order of the obstacle table. The fences hold, for
 # each four blocks of columns, the inward normals of their left edges, their right edges and their backs.
@@ -35,16 +44,16 @@ def new_view(columns: int, field_rad: float) -> Singles:
 @inlined
 def _frame(obstacle: Floats, pose: _Pose) -> _Pose:
     """A pose as the obstacle has it: along, beside, and the cosine and sine that turn rays into its frame."""
-    return in_frame_of(obstacle, pose[0], pose[1]) + turned_back(obstacle[COS], obstacle[SIN], pose[2], pose[3])
+    return in_frame_of(obstacle, pose[0], pose[1]) + rotate_inverse(obstacle[COS], obstacle[SIN], pose[2], pose[3])
 
 
 @inlined
 def _blocks_showing(obstacle: Floats, pose: _Pose, view: Singles, group: int) -> int:
     """A bit for each block of a group, which is clear if the whole obstacle is outside one of its fences."""
     along_cm, beside_cm, cos, sin = _frame(obstacle, pose)
-    ahead_cm, left_cm = turned_back(-along_cm, -beside_cm, cos, -sin)
+    ahead_cm, left_cm = rotate_inverse(-along_cm, -beside_cm, cos, -sin)
     x, y = load(view[_FENCE_X], group), load(view[_FENCE_Y], group)
-    inside_cm = x * ahead_cm + y * left_cm + obstacle[LENGTH] * larger(x * cos + y * sin, 0.0)
+    inside_cm = x * ahead_cm + y * left_cm + obstacle[LENGTH] * maximum(x * cos + y * sin, 0.0)
     fences: int = lane_bits(inside_cm > -obstacle[RADIUS] - _COVERS_CM)
     return fences & fences >> _GROUP & fences >> 2 * _GROUP & 0xF
 
@@ -52,7 +61,7 @@ def _blocks_showing(obstacle: Floats, pose: _Pose, view: Singles, group: int) ->
 @inlined
 def _keep_nearer(obstacle: Floats, pose: _Pose, view: Singles, block: int) -> None:
     along_cm, beside_cm, frame_cos, frame_sin = _frame(obstacle, pose)
-    cos, sin = turned_back(load(view[_COS], block), load(view[_SIN], block), frame_cos, frame_sin)
+    cos, sin = rotate_inverse(load(view[_COS], block), load(view[_SIN], block), frame_cos, frame_sin)
     hit_cm = ray_cm(obstacle[LENGTH], obstacle[RADIUS], along_cm, beside_cm, cos, sin, NO_HIT_CM)
     nearer = hit_cm < load(view[HIT_CM], block) + _COVERS_CM
     store(view[HIT_CM], block, where(nearer, hit_cm, load(view[HIT_CM], block)))

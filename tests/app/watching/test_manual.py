@@ -40,7 +40,7 @@ def run(command, with_address=None):
 def test_the_examples(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     run("evotick evolve avoid --out avoider --generations 1")
-    live, summary, rerun, screening = "".join(examples("sh")).splitlines()
+    live, summary, rerun, playback = "".join(examples("sh")).splitlines()
     viewer_script, replay_script = examples("python")
     shown = []
 
@@ -58,7 +58,7 @@ def test_the_examples(tmp_path, monkeypatch, capsys):
     assert (result["ending"], result["truncated"]) == ("stopped", False)
     assert all(f"`{key}`" in MANUAL for key in result)
     assert re.search(r"gave the recorded command on all [1-9]", run(rerun))
-    run(screening, look)
+    run(playback, look)
     with Path("run.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(shown) == len(rows) == result["ticks"]

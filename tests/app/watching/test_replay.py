@@ -52,7 +52,7 @@ def original(path):
 
 
 @contextmanager
-def screening(path, *options):
+def playback(path, *options):
     command = [*REPLAY, path, "--dashboard", "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -121,7 +121,7 @@ def test_the_command_refuses_a_foreign_file_in_one_line(path):
 
 def test_the_dashboard_waits_for_a_viewer_and_its_stop_leaves_the_result_whole(path):
     record(path, [make_tick(0, jpeg=b"\xff\xd8"), make_tick(1), make_tick(36_000), make_tick(36_001)])
-    with screening(path) as (process, address), watch(address) as viewer:
+    with playback(path) as (process, address), watch(address) as viewer:
         messages = iter(viewer)
         assert sorted(type(next(messages)).__name__ for _ in range(3)) == [
             "Frame",
@@ -135,7 +135,7 @@ def test_the_dashboard_waits_for_a_viewer_and_its_stop_leaves_the_result_whole(p
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_ends_a_waiting_replay_quietly_and_leaves_no_half_table(path, tmp_path):
-    with screening(record(path, [make_tick(0)]), "--csv", tmp_path / "run.csv") as (process, _):
+    with playback(record(path, [make_tick(0)]), "--csv", tmp_path / "run.csv") as (process, _):
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
         assert process.returncode != 0

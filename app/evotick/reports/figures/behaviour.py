@@ -13,15 +13,15 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.perception.retina import Image
 from evotick_sims.arena import Arena, Capsule
 
-_PATCH_COLOURS = {"target": "#f6c9c4", "lamp": "#ffe9a8", "switch": "#c9ced6"}
+_ZONE_COLOURS = {"target": "#f6c9c4", "lamp": "#ffe9a8", "switch": "#c9ced6"}
 
 
 def paths_figure(arena: Arena, traces: Sequence[Trace]) -> str:
     axes = new_axes("x, cm", "y, cm")
     axes.set(xlim=(0, arena.width_cm), ylim=(0, arena.height_cm), aspect="equal")
     axes.spines[:].set_visible(True)
-    for name, patch in arena.patches().items():
-        axes.add_patch(Circle(patch.centre_cm, patch.radius_cm, color=_PATCH_COLOURS[name]))
+    for name, zone in arena.zones().items():
+        axes.add_patch(Circle(zone.centre_cm, zone.radius_cm, color=_ZONE_COLOURS[name]))
     axes.add_collection(PolyCollection([_outline(each) for each in arena.capsules()], color=INK))
     for trace in traces:
         (line,) = axes.plot(*trace.points_cm.T, linewidth=0.9, marker="o", markevery=[0])

@@ -8,7 +8,7 @@ from evotick_drivers.robots.registry import parse_robot_url
 from evotick_drivers.robots.sercom import protocol
 from evotick_drivers.robots.sercom.identity import check_identity
 from evotick_drivers.robots.sercom.protocol import WrongCount
-from evotick_drivers.robots.sercom.session import Conversation, Refused
+from evotick_drivers.robots.sercom.session import Refused, Session
 from evotick_drivers.transport.address import Address
 from evotick_drivers.transport.backoff import HANDSHAKE_S, keep_trying
 from evotick_runtime.errors import DeviceError, InputError
@@ -38,7 +38,7 @@ class Robot(Body):
         self._queries = [self.model.proximity, *_extra_queries(self._address, self.model, needs)]
         self._in_lockstep = in_lockstep
         self.full_drive = _full_drive(self._address, self.model, top_speed_cm_s)
-        self._conversation = Conversation(self._address, self.model)
+        self._session = Session(self._address, self.model)
         self._timer_steps: int | None = None
         self._guard: Guard | None = None
         self._may_be_moving = False
@@ -49,7 +49,7 @@ class Robot(Body):
     async def connect(self, clock: Clock) -> None:
         """Open the link and make sure of the kind of robot, with requests that change nothing."""
         self._clock = clock
-        await self._conversation.link.open()
+        await self._session.link.open()
         try:
             await keep_trying(self.sense, HANDSHAKE_S, final=(WrongCount,))
         except DeviceError as error:
@@ -72,7 +72,7 @@ class Robot(Body):
         asked_s = self._clock.now_s()
         own: dict[str, float] = {}
         for query in self._queries:
-            reply = await self._conversation.ask(query.request)
+            reply = await self._session.ask(query.request)
             if query is self.model.proximity:
                 await self._identify(reply)
             own |= protocol.parse_levels(query, reply)
@@ -94,7 +94,7 @@ class Robot(Body):
         else:
             raise InputError("start the robot before driving it")
         self._may_be_moving = True
-        protocol.check_acknowledged(request, await self._conversation.ask(request))
+        protocol.check_acknowledged(request, await self._session.ask(request))
 
     async def stop(self) -> None:
         try:
@@ -106,24 +106,24 @@ class Robot(Body):
             raise DeviceError(f"{error}. {outlook}") from None
 
     def halt(self) -> None:
-        self._conversation.halt_robot()
+        self._session.halt_robot()
 
     async def close(self) -> None:
         guard, self._guard, self._timer_steps = self._guard, None, None
         try:
-            await self._conversation.link.close()
+            await self._session.link.close()
         finally:
             if guard is not None:
                 guard.dismiss()
 
     async def _identify(self, proximity_reply: bytes) -> None:
         """Once for each connection: while the link was down, another robot may have taken the address."""
-        if self._identified_on != (connection := self._conversation.link.connections):
-            await check_identity(self._conversation, self.model, proximity_reply)
+        if self._identified_on != (connection := self._session.link.connections):
+            await check_identity(self._session, self.model, proximity_reply)
             self._identified_on = connection
 
     async def _come_to_rest(self) -> None:
-        await self._conversation.stop_robot()
+        await self._session.stop_robot()
         self._may_be_moving = False
         if self._guard is not None:
             self._guard.at_rest()
@@ -133,7 +133,7 @@ class Robot(Body):
         request = f"A,0,0,{timer_steps}"
 
         async def probe() -> None:
-            protocol.check_acknowledged(request, await self._conversation.ask(request))
+            protocol.check_acknowledged(request, await self._session.ask(request))
 
         try:
             await keep_trying(probe, _PROBE_S, final=(WrongCount, Refused))

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model, with_sensors
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_drivers.transport.lines import LineSplitter
-from evotick_drivers.transport.serving import Session, serve_pty, serve_tcp
+from evotick_drivers.transport.serving import Responder, serve_pty, serve_tcp
 from evotick_runtime.clocks import RealClock, Schedule, VirtualClock
 from evotick_runtime.interfaces import Body
 from evotick_runtime.process.stopping import cancel_all
@@ -47,16 +47,16 @@ class RobotEmulator:
             await self._body.start(self._clock, self._step_s)
             if isinstance(self._clock, RealClock):
                 stack.push_async_callback(cancel_all, asyncio.create_task(self._keep_moving()))
-            new_session = self._new_session
+            new_responder = self._new_responder
             url = await stack.enter_async_context(
-                serve_pty(new_session, injector) if serial else serve_tcp(new_session, injector, port)
+                serve_pty(new_responder, injector) if serial else serve_tcp(new_responder, injector, port)
             )
             options = [f"model={self._model.name}"] * (self._model.name != DEFAULT_MODEL)
             options += [f"full_drive={self._full_drive}"] * (self._full_drive != self._model.full_drive)
             options += [f"sensors={self._sensors}"] * bool(self._sensors)
             yield f"{url}?{'&'.join(options)}" if options else url
 
-    def _new_session(self) -> Session:
+    def _new_responder(self) -> Responder:
         splitter = LineSplitter(self.firmware.max_request_bytes)
 
         async def respond(chunk: bytes) -> list[bytes]:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from evotick_drivers.robots.model import RobotModel
 from evotick_drivers.robots.registry import MODELS
 from evotick_drivers.robots.sercom.protocol import parse_values
-from evotick_drivers.robots.sercom.session import Conversation
+from evotick_drivers.robots.sercom.session import Session
 from evotick_runtime.errors import DeviceError, InputError
 
 
-async def check_identity(conversation: Conversation, named: RobotModel, proximity_reply: bytes) -> None:
+async def check_identity(session: Session, named: RobotModel, proximity_reply: bytes) -> None:
     """Raise `InputError` if it is of another kind than the one `named`, and `DeviceError` if that is not clear."""
     request = named.proximity.request
     count = len(parse_values(request, proximity_reply, request.lower()))
@@ -18,10 +18,10 @@ async def check_identity(conversation: Conversation, named: RobotModel, proximit
     fits = named.proximity.fits(count)
     if fits and not (others and named.signatures):
         return
-    proven = await _first_proven(conversation, [named] * fits + others, {request: proximity_reply})
+    proven = await _first_proven(session, [named] * fits + others, {request: proximity_reply})
     if proven is named:
         return
-    link = conversation.link
+    link = session.link
     if proven is not None:
         raise InputError(f"{link.name} answers as the model {proven.name}, not {named.name}; {_advice([proven])}")
     if fits:
@@ -35,15 +35,13 @@ async def check_identity(conversation: Conversation, named: RobotModel, proximit
     )
 
 
-async def _first_proven(
-    conversation: Conversation, models: Sequence[RobotModel], replies: dict[str, bytes]
-) -> RobotModel | None:
+async def _first_proven(session: Session, models: Sequence[RobotModel], replies: dict[str, bytes]) -> RobotModel | None:
     """What is already known is tried before anything more is asked."""
     claims = [(model, signature) for model in models for signature in model.signatures]
     for model, (request, pattern) in sorted(claims, key=lambda claim: claim[1].request not in replies):
         if request not in replies:
             try:
-                replies[request] = await conversation.ask(request)
+                replies[request] = await session.ask(request)
             except DeviceError:  # Another kind may refuse the request, or ignore it.
                 replies[request] = b""
         if re.fullmatch(pattern, replies[request]):

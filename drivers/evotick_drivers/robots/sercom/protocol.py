@@ -72,7 +72,7 @@ def tag_of(request: str) -> str:
     return request[0].lower()
 
 
-class Ledger:
+class PendingRequests:
     """Tells which request a reply answers, although replies carry only the request's letter.
 
     Replies come in order, but any may be late or lost. Each is credited to the oldest unanswered request

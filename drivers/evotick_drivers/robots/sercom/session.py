@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from evotick_drivers.robots.model import RobotModel
-from evotick_drivers.robots.sercom.protocol import MAX_REPLY_BYTES, STOP, Ledger, is_refusal, tag_of
+from evotick_drivers.robots.sercom.protocol import MAX_REPLY_BYTES, STOP, PendingRequests, is_refusal, tag_of
 from evotick_drivers.transport.address import Address
 from evotick_drivers.transport.link import Link
 from evotick_runtime.errors import DeviceError
@@ -19,7 +19,7 @@ class Refused(DeviceError):
     """The robot does not know a request."""
 
 
-class Conversation:
+class Session:
     def __init__(self, address: Address, model: RobotModel, *, exclusive: bool = True) -> None:
         self.link = Link(
             "robot",
@@ -31,7 +31,7 @@ class Conversation:
             exclusive=exclusive,
         )
         # It outlives connections: a serial-to-TCP bridge hands a late reply to whoever connects next.
-        self._ledger = Ledger()
+        self._pending = PendingRequests()
         self._lock = asyncio.Lock()
         self._busy_until_s = 0.0
 
@@ -45,41 +45,41 @@ class Conversation:
         async with self._lock:
             await self._settle()
             await self._exchange(STOP)
-            if self._ledger.owes(STOP):  # That may have been an earlier request's reply.
+            if self._pending.owes(STOP):  # That may have been an earlier request's reply.
                 await self._ask(STOP)
 
     def halt_robot(self) -> None:
         """Send a stop from any thread, and do not wait for its reply."""
-        self._ledger.sent(STOP)  # First, as the loop may wake and read the reply at any moment.
+        self._pending.sent(STOP)  # First, as the loop may wake and read the reply at any moment.
         self.link.send_from_thread(_line(STOP))
 
     async def _ask(self, request: str) -> bytes:
         for _ in range(_MAX_MARKERS + 1):
-            if not self._ledger.owes(request):
+            if not self._pending.owes(request):
                 return await self._exchange(request)
-            await self._exchange(self._ledger.marker())
+            await self._exchange(self._pending.marker())
         raise DeviceError(f"{self.link.name} is behind with its replies")
 
     async def _settle(self) -> None:
         """Let a cancelled call finish, as a K-Junior drops what it is sent while it is busy."""
         for line in self.link.unread():
-            self._ledger.received(line)
-        if self._ledger and (busy_s := self._busy_until_s - time.monotonic()) > 0:
+            self._pending.received(line)
+        if self._pending and (busy_s := self._busy_until_s - time.monotonic()) > 0:
             with suppress(TimeoutError, DeviceError):
                 async with asyncio.timeout(busy_s):
-                    while self._ledger:
-                        self._ledger.received(await self.link.receive())
+                    while self._pending:
+                        self._pending.received(await self.link.receive())
 
     async def _exchange(self, request: str) -> bytes:
         async with self.link.call():
             self.link.send(_line(request))
-            self._ledger.sent(request)
+            self._pending.sent(request)
             self._busy_until_s = time.monotonic() + _BUSY_S
             while True:
                 line = await self.link.receive()
-                if self._ledger.received(line) == tag_of(request):
+                if self._pending.received(line) == tag_of(request):
                     return line
-                if is_refusal(line) and len(self._ledger) == 1:
+                if is_refusal(line) and len(self._pending) == 1:
                     raise Refused(f"{self.link.name} refused {request}: {line.decode(errors='replace')}")
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.random import Generator
 
-from evotick_evolution.kinds.circuit.router import NEW_NET, Board, NoRoom
+from evotick_evolution.kinds.circuit.router import NEW_NET, NoRoom, Router
 from evotick_evolution.kinds.circuit.sizes import set_ratio
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import CONFIG_BITS, Wiring
@@ -27,9 +27,9 @@ def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     bits = np.zeros(CONFIG_BITS, np.uint8)
     for _ in range(stream.integers(2, _MOST_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins) + 1)):
         with suppress(NoRoom):
-            board = Board(bits, wiring, cell_count)
-            (_duplicate if len(board.circuit.cells) and stream.random() < _FIRST_DUPLICATES else _add)(board, stream)
-            bits = board.bits
+            router = Router(bits, wiring, cell_count)
+            (_duplicate if len(router.circuit.cells) and stream.random() < _FIRST_DUPLICATES else _add)(router, stream)
+            bits = router.bits
     return bits
 
 
@@ -37,11 +37,11 @@ def edited(bits: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bi
     """Return a changed copy, or None if there is no room for a change."""
     child, wanted = None, stream.geometric(1 - _ANOTHER_EDIT)
     for _ in range(_ATTEMPTS):
-        board = Board(bits if child is None else child, wiring, cell_count)
-        edit = _EDITS[stream.choice(len(_EDITS), p=_chances(board))] if len(board.circuit.cells) else _add
+        router = Router(bits if child is None else child, wiring, cell_count)
+        edit = _EDITS[stream.choice(len(_EDITS), p=_chances(router))] if len(router.circuit.cells) else _add
         with suppress(NoRoom):
-            edit(board, stream)
-            child, wanted = board.bits, wanted - 1
+            edit(router, stream)
+            child, wanted = router.bits, wanted - 1
         if not wanted:
             break
     return child
@@ -51,84 +51,84 @@ def _pick(choices: Sequence[int], stream: Generator) -> int:
     return choices[int(stream.integers(len(choices)))]
 
 
-def _place(board: Board, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
-    cell, placed_nets = board.add(polarity, nets, stream)
-    set_ratio(board.bits, cell, stream.uniform(*_LOG_RATIO_RANGE))
+def _place(router: Router, polarity: int, nets: Sequence[int], stream: Generator) -> list[int]:
+    cell, placed_nets = router.add(polarity, nets, stream)
+    set_ratio(router.bits, cell, stream.uniform(*_LOG_RATIO_RANGE))
     return placed_nets
 
 
-def _signal(board: Board, stream: Generator) -> int:
-    return _pick(board.inputs if stream.random() < 0.75 else board.inner + board.outputs, stream)
+def _signal(router: Router, stream: Generator) -> int:
+    return _pick(router.inputs if stream.random() < 0.75 else router.inner + router.outputs, stream)
 
 
-def _device(board: Board, stream: Generator) -> tuple[int, int, int]:
+def _device(router: Router, stream: Generator) -> tuple[int, int, int]:
     """A polarity, gate and source."""
-    polarity, signal, role = _pick((1, -1), stream), _signal(board, stream), stream.random()
+    polarity, signal, role = _pick((1, -1), stream), _signal(router, stream), stream.random()
     own_rail, far_rail = (GND, VDD) if polarity > 0 else (VDD, GND)
     if role < 0.15:
         return polarity, far_rail, own_rail  # A load.
     if role < 0.32:
         return polarity, far_rail, signal  # A resistor from a signal.
     if role < 0.4:
-        return polarity, _signal(board, stream), signal  # One signal passes another.
+        return polarity, _signal(router, stream), signal  # One signal passes another.
     return polarity, signal, own_rail if role < 0.7 else far_rail  # An inverter, or a follower.
 
 
-def _add(board: Board, stream: Generator) -> None:
-    polarity, gate, source = _device(board, stream)
-    drain = _pick(board.outputs * 2 + board.inner, stream)
-    drains = board.outputs if drain in board.outputs and stream.random() < _BOTH_OUTPUTS else [drain]
+def _add(router: Router, stream: Generator) -> None:
+    polarity, gate, source = _device(router, stream)
+    drain = _pick(router.outputs * 2 + router.inner, stream)
+    drains = router.outputs if drain in router.outputs and stream.random() < _BOTH_OUTPUTS else [drain]
     for each in drains:
         if each == source:
             raise NoRoom
-        _place(board, polarity, (gate, source, each), stream)
+        _place(router, polarity, (gate, source, each), stream)
 
 
-def _add_pair(board: Board, stream: Generator) -> None:
+def _add_pair(router: Router, stream: Generator) -> None:
     """Two that pull opposite ways, which leaves the drain nearer to where it was."""
-    gate, drain = _signal(board, stream), _pick(board.outputs * 2 + board.inner, stream)
-    _place(board, 1, (gate, GND, drain), stream)
-    _place(board, -1, (_pick((gate, GND), stream), VDD, drain), stream)
+    gate, drain = _signal(router, stream), _pick(router.outputs * 2 + router.inner, stream)
+    _place(router, 1, (gate, GND, drain), stream)
+    _place(router, -1, (_pick((gate, GND), stream), VDD, drain), stream)
 
 
-def _add_stage(board: Board, stream: Generator) -> None:
+def _add_stage(router: Router, stream: Generator) -> None:
     """A new inner net, pulled up and down, which gates a transistor to an old one."""
-    polarity, signal = _pick((1, -1), stream), _signal(board, stream)
-    drain = _pick(board.outputs * 2 + board.inner, stream)
-    inner = _place(board, polarity, (NEW_NET, _pick((GND, VDD), stream), drain), stream)[0]
-    _place(board, 1, (_pick((signal, signal, VDD), stream), GND, inner), stream)
-    _place(board, -1, (_pick((signal, GND, _signal(board, stream)), stream), VDD, inner), stream)
+    polarity, signal = _pick((1, -1), stream), _signal(router, stream)
+    drain = _pick(router.outputs * 2 + router.inner, stream)
+    inner = _place(router, polarity, (NEW_NET, _pick((GND, VDD), stream), drain), stream)[0]
+    _place(router, 1, (_pick((signal, signal, VDD), stream), GND, inner), stream)
+    _place(router, -1, (_pick((signal, GND, _signal(router, stream)), stream), VDD, inner), stream)
 
 
-def _resize(board: Board, stream: Generator) -> None:
-    circuit = board.circuit
+def _resize(router: Router, stream: Generator) -> None:
+    circuit = router.circuit
     for index in stream.permutation(len(circuit.cells))[: stream.geometric(0.4)]:
         log_ratio = np.log(circuit.width_um[index] / circuit.length_um[index])
-        set_ratio(board.bits, circuit.cells[index], log_ratio + stream.normal(0, _LOG_RATIO_STEP))
+        set_ratio(router.bits, circuit.cells[index], log_ratio + stream.normal(0, _LOG_RATIO_STEP))
 
 
-def _remove(board: Board, stream: Generator) -> None:
-    board.remove(_pick(board.circuit.cells.tolist(), stream))
+def _remove(router: Router, stream: Generator) -> None:
+    router.remove(_pick(router.circuit.cells.tolist(), stream))
 
 
-def _regate(board: Board, stream: Generator) -> None:
-    circuit, index = board.circuit, stream.integers(len(board.circuit.cells))
-    source, drain = board.net[circuit.terminals[index, 1:]].tolist()
-    cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], (_signal(board, stream), source, drain), stream)
-    set_ratio(board.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
-    board.remove(circuit.cells[index])
+def _regate(router: Router, stream: Generator) -> None:
+    circuit, index = router.circuit, stream.integers(len(router.circuit.cells))
+    source, drain = router.net[circuit.terminals[index, 1:]].tolist()
+    cell, _ = router.add(CELL_POLARITY[circuit.cells[index]], (_signal(router, stream), source, drain), stream)
+    set_ratio(router.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+    router.remove(circuit.cells[index])
 
 
-def _duplicate(board: Board, stream: Generator) -> None:
+def _duplicate(router: Router, stream: Generator) -> None:
     """Copy a transistor for another input, and perhaps another output: neighbouring senses often need the same."""
-    circuit, index = board.circuit, stream.integers(len(board.circuit.cells))
-    other_input, other_output = _pick(board.inputs, stream), _pick(board.outputs, stream)
+    circuit, index = router.circuit, stream.integers(len(router.circuit.cells))
+    other_input, other_output = _pick(router.inputs, stream), _pick(router.outputs, stream)
     nets = [
-        other_input if net in board.inputs else other_output if net in board.outputs else net
-        for net in board.net[circuit.terminals[index]].tolist()
+        other_input if net in router.inputs else other_output if net in router.outputs else net
+        for net in router.net[circuit.terminals[index]].tolist()
     ]
-    cell, _ = board.add(CELL_POLARITY[circuit.cells[index]], nets, stream)
-    set_ratio(board.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
+    cell, _ = router.add(CELL_POLARITY[circuit.cells[index]], nets, stream)
+    set_ratio(router.bits, cell, np.log(circuit.width_um[index] / circuit.length_um[index]))
 
 
 _EDITS = (_resize, _add, _remove, _regate, _add_stage, _add_pair, _duplicate)
@@ -136,8 +136,8 @@ _CHANCES = np.array([0.5, 0.2, 0.12, 0.08, 0.03, 0.03, 0.2])
 _GROWTH = np.array([0, 1, -1, 0, 1, 1, 1])
 
 
-def _chances(board: Board) -> Floats:
+def _chances(router: Router) -> Floats:
     """Past a comfortable size, removal gets likelier than growth, or idle transistors would pile up."""
-    crowding = 1 + (len(board.circuit.cells) / _COMFORTABLE_TRANSISTORS) ** 3 / 2
+    crowding = 1 + (len(router.circuit.cells) / _COMFORTABLE_TRANSISTORS) ** 3 / 2
     chances = _CHANCES * np.minimum(crowding**-_GROWTH, 3)
     return np.asarray(chances / chances.sum())

@@ -36,7 +36,7 @@ class NoRoom(Exception):
     """A wire or a transistor cannot be fitted in."""
 
 
-class Board:
+class Router:
     """A net is known by one of its nodes. The rails are nets too, and reach every cell."""
 
     def __init__(self, bits: Bits, wiring: Wiring, cell_count: int) -> None:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from evotick_evolution.kinds.parameters import Dials
+from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats, Indices
 from evotick_sims.chip.genome import (
     CELL_BITS,
@@ -61,9 +61,9 @@ def wired_cells(bits: Bits) -> Indices:
     return circuit.cells.compress(circuit.terminals[:, 1] != circuit.terminals[:, 2])
 
 
-def size_dials(bits: Bits) -> Dials:
+def size_parameters(bits: Bits) -> Parameters:
     circuit, cells, strengths = decode(bits), wired_cells(bits), np.zeros(CELL_COUNT)
     strengths[circuit.cells] = _strength(circuit.width_um / circuit.length_um)
     ones = np.ones(len(cells))
     levels = [np.unique(_STRENGTHS)] * len(cells)
-    return Dials(strengths[cells], levels, _LEAST_TURN * ones, _TURN_SHARE * ones, strengths[cells])
+    return Parameters(strengths[cells], levels, _LEAST_TURN * ones, _TURN_SHARE * ones, strengths[cells])

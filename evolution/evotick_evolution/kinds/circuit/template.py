@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evotick_evolution.kinds.circuit.router import NEW_NET, Board, NoRoom
+from evotick_evolution.kinds.circuit.router import NEW_NET, NoRoom, Router
 from evotick_evolution.kinds.circuit.sizes import set_ratio
 from evotick_runtime.chip import CONFIG_BITS, Wiring
 from evotick_sims.chip.genome import CELL_NODES, CELL_POLARITY, GND, PIN_NODES, SIDE, SWITCH_BITS, VDD, Bits
@@ -42,20 +42,22 @@ def has_room(wiring: Wiring, cell_count: int) -> bool:
 
 def layered(earlier: Bits, wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
     """The layer with random sizes; and beside it, as far as there is room, the transistors of an earlier circuit."""
-    board = max((_layer(wiring, cell_count, stream) for _ in range(_LAYOUTS)), key=lambda each: len(each.circuit.cells))
-    _inherit(board, Board(earlier, wiring, cell_count), wiring, stream)
-    return board.bits
+    router = max(
+        (_layer(wiring, cell_count, stream) for _ in range(_LAYOUTS)), key=lambda each: len(each.circuit.cells)
+    )
+    _inherit(router, Router(earlier, wiring, cell_count), wiring, stream)
+    return router.bits
 
 
-def _layer(wiring: Wiring, cell_count: int, stream: Generator) -> Board:
+def _layer(wiring: Wiring, cell_count: int, stream: Generator) -> Router:
     """A few transistors may find no room."""
-    board, buses = _bused(wiring, cell_count)
-    stages = list(zip(board.outputs, buses[: len(board.outputs)], buses[len(board.outputs) :], strict=True))
+    router, buses = _bused(wiring, cell_count)
+    stages = list(zip(router.outputs, buses[: len(router.outputs)], buses[len(router.outputs) :], strict=True))
     devices = [device for stage in stages for device in _amplifier(*stage)]
-    devices += [_Device(_NMOS, net, GND, bus, 0.25) for net in sorted(board.inputs) for bus in buses]
+    devices += [_Device(_NMOS, net, GND, bus, 0.25) for net in sorted(router.inputs) for bus in buses]
     for device in devices:
-        _place(board, device._replace(ratio=device.ratio * np.exp(stream.normal(0, _SCATTER))), stream)
-    return board
+        _place(router, device._replace(ratio=device.ratio * np.exp(stream.normal(0, _SCATTER))), stream)
+    return router
 
 
 def _amplifier(output: int, summing: int, mirrored: int) -> Iterator[_Device]:
@@ -68,7 +70,7 @@ def _amplifier(output: int, summing: int, mirrored: int) -> Iterator[_Device]:
     yield _Device(_NMOS, VDD, GND, summing, 0.15)
 
 
-def _bused(wiring: Wiring, cell_count: int) -> tuple[Board, list[int]]:
+def _bused(wiring: Wiring, cell_count: int) -> tuple[Router, list[int]]:
     """Two straight wires along rows for each output. Any other wire can cross them, so none walls a pin in."""
     bits, rows = np.zeros(CONFIG_BITS, np.uint8), np.arange(cell_count // SIDE)
     fields, nodes = bits.reshape(SIDE, SIDE, -1), CELL_NODES.reshape(SIDE, SIDE, -1)
@@ -84,27 +86,27 @@ def _bused(wiring: Wiring, cell_count: int) -> tuple[Board, list[int]]:
         # Near the middle, and not side by side.
         chosen.append(min(free, key=lambda row: abs(row - rows.mean()) + 4 * any(abs(row - c) < 3 for c in chosen)))
     fields[chosen, _BUS_MARGIN:-_BUS_MARGIN, _WEST_TO_EAST] = 1
-    board = Board(bits, wiring, cell_count)
-    return board, board.net[nodes[chosen, SIDE // 2, _EAST]].tolist()
+    router = Router(bits, wiring, cell_count)
+    return router, router.net[nodes[chosen, SIDE // 2, _EAST]].tolist()
 
 
-def _place(board: Board, device: _Device, stream: Generator) -> list[int] | None:
+def _place(router: Router, device: _Device, stream: Generator) -> list[int] | None:
     for _ in range(_ATTEMPTS):
-        with suppress(NoRoom), board.undone_on_failure():
-            cell, nets = board.add(device.polarity, device[1:4], stream)
-            set_ratio(board.bits, cell, np.log(device.ratio))
+        with suppress(NoRoom), router.undone_on_failure():
+            cell, nets = router.add(device.polarity, device[1:4], stream)
+            set_ratio(router.bits, cell, np.log(device.ratio))
             return nets
     return None
 
 
-def _inherit(board: Board, earlier: Board, wiring: Wiring, stream: Generator) -> None:
+def _inherit(router: Router, earlier: Router, wiring: Wiring, stream: Generator) -> None:
     circuit = live_part(earlier.circuit, wiring.output_pins)[0]
     nets = dict(
-        zip([GND, VDD, *earlier.inputs, *earlier.outputs], [GND, VDD, *board.inputs, *board.outputs], strict=True)
+        zip([GND, VDD, *earlier.inputs, *earlier.outputs], [GND, VDD, *router.inputs, *router.outputs], strict=True)
     )
     for index, cell in enumerate(circuit.cells[:_MOST_INHERITED]):
         old, ratio = earlier.net[circuit.terminals[index]].tolist(), circuit.width_um[index] / circuit.length_um[index]
         wanted = [nets.get(net, NEW_NET) for net in old]
         if len({net for net in old if net not in nets}) <= 1:  # The board opens one new net at a time.
-            placed = _place(board, _Device._make([CELL_POLARITY[cell], *wanted, ratio * _INHERITED_SHARE]), stream)
+            placed = _place(router, _Device._make([CELL_POLARITY[cell], *wanted, ratio * _INHERITED_SHARE]), stream)
             nets |= zip(old, placed or (), strict=False)

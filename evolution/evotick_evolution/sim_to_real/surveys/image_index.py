@@ -21,7 +21,7 @@ _SUSSEX_COLUMNS = ("filename", "x_mm", "y_mm", "heading_degrees")
 _HEADER = re.compile(r"\bx[\W_]{0,3}[cm]m\b", re.IGNORECASE)
 
 
-class Shot(NamedTuple):
+class Photo(NamedTuple):
     file: Path
     x_cm: float
     y_cm: float
@@ -29,33 +29,35 @@ class Shot(NamedTuple):
     """Anticlockwise from the x axis."""
 
 
-def shots_in(source: Path) -> list[Shot]:
+def photos_in(source: Path) -> list[Photo]:
     """`source` is a table, or a folder with one table or none."""
     entries = visible_entries(source) if not source.is_file() else [source]
     tables = [entry for entry in entries if entry.suffix.lower() == ".csv" or entry == source]
     if len(tables) > 1:
         raise InputError(f"{source} holds {len(tables)} tables; name the one to use in place of the folder")
     images = (entry for entry in entries if entry.suffix.lower() in IMAGE_SUFFIXES)
-    shots = list(islice(_listed(tables[0]) if tables else map(_named, images), MAX_SHOTS + 1))
-    if not 1 <= len(shots) <= MAX_SHOTS:
-        raise InputError(f"a survey takes from 1 to {MAX_SHOTS} images, and {source} has {'more' if shots else 'none'}")
-    return shots
+    photos = list(islice(_listed(tables[0]) if tables else map(_named, images), MAX_SHOTS + 1))
+    if not 1 <= len(photos) <= MAX_SHOTS:
+        raise InputError(
+            f"a survey takes from 1 to {MAX_SHOTS} images, and {source} has {'more' if photos else 'none'}"
+        )
+    return photos
 
 
 def name_for(x_cm: float, y_cm: float, facing: str) -> str:
     return f"{x_cm:g}_{y_cm:g}_{facing}.jpg"
 
 
-def _named(file: Path) -> Shot:
+def _named(file: Path) -> Photo:
     if not (found := _NAME.fullmatch(file.stem)):
         raise InputError(
             f"{file} does not say where it was taken; name it like 10_25_n.jpg, for x and y in cm and the "
             f"way it faces, or list the images in a CSV file with the columns {', '.join(_OWN_COLUMNS)}"
         )
-    return Shot(file, float(found[1]), float(found[2]), HEADINGS_DEG[(found[3] or "n").lower()])
+    return Photo(file, float(found[1]), float(found[2]), HEADINGS_DEG[(found[3] or "n").lower()])
 
 
-def _listed(table: Path) -> Iterator[Shot]:
+def _listed(table: Path) -> Iterator[Photo]:
     lines = read_text(table, MAX_TABLE_BYTES).splitlines(keepends=True)
     top = next((number for number, line in enumerate(lines) if _HEADER.search(line)), None)
     if top is None:
@@ -76,13 +78,13 @@ def _listed(table: Path) -> Iterator[Shot]:
         raise InputError(f"{table}, line {top + reader.line_num}: {error}") from None
 
 
-def _shot(folder: Path, cells: Mapping[str, str], columns: tuple[str, ...], decimal_commas: bool) -> Shot:
+def _shot(folder: Path, cells: Mapping[str, str], columns: tuple[str, ...], decimal_commas: bool) -> Photo:
     x, y, heading = (_number(name, cells[name], decimal_commas) for name in columns[1:])
     file = folder / cells[columns[0]].replace("\\", "/")
     if file.suffix.lower() not in IMAGE_SUFFIXES:
         raise ValueError(f"{cells[columns[0]]!r:.60} is not the name of an image")
     # Sussex headings run clockwise from the y axis.
-    return Shot(file, x / 10, y / 10, 90 - heading) if columns == _SUSSEX_COLUMNS else Shot(file, x, y, heading)
+    return Photo(file, x / 10, y / 10, 90 - heading) if columns == _SUSSEX_COLUMNS else Photo(file, x, y, heading)
 
 
 def _number(name: str, cell: str, decimal_commas: bool) -> float:

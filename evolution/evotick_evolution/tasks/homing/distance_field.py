@@ -15,7 +15,7 @@ _TIGHT_COST, _BLOCKED_COST = 1.0, 8.0
 """What a centimetre counts for besides itself: when brushing an obstacle, and inside one."""
 
 
-class Routes(NamedTuple):
+class DistanceField(NamedTuple):
     """Grids over the arena, with its cylinders where they are on average."""
 
     cell_cm: float
@@ -42,7 +42,7 @@ class Routes(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def routes_in(arena: Arena, radius_cm: float) -> Routes:
+def distance_field(arena: Arena, radius_cm: float) -> DistanceField:
     from scipy.ndimage import gaussian_filter
 
     assert arena.target
@@ -57,7 +57,7 @@ def routes_in(arena: Arena, radius_cm: float) -> Routes:
     goals = to_target_cm <= max(arena.target.radius_cm, to_target_cm.min())
     length_cm = _cheapest(costs * cell_cm, goals)
     slopes = np.gradient(gaussian_filter(length_cm, 1))
-    return Routes(cell_cm, room_cm, length_cm, np.arctan2(-slopes[1], -slopes[0]))
+    return DistanceField(cell_cm, room_cm, length_cm, np.arctan2(-slopes[1], -slopes[0]))
 
 
 def _cheapest(costs: Floats, goals: Flags) -> Floats:

@@ -11,8 +11,8 @@ from evotick_evolution.envs.open_loop import GLANCES, LANES, glance
 from evotick_evolution.evaluation.backends import Columns
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.tasks.base import WarmUp
-from evotick_evolution.tasks.homing.distance_field import routes_in
+from evotick_evolution.tasks.base import Pretraining
+from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.arena import Arena
@@ -48,15 +48,15 @@ def _situations(experiment: Experiment) -> _Situations:
 def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
     """Many are near the target or a wall, and many nearly face the right way."""
     assert arena.target
-    stream, shape, routes = np.random.default_rng(seed), (LANES, GLANCES), routes_in(arena, radius_cm)
-    cells = np.argwhere(routes.is_free)
-    weights = (1 + (0.05 + routes.length_cm[*cells.T] / 25) ** -1.3) * (1 + 0.5 * (routes.room_cm[*cells.T] < 5))
+    stream, shape, field = np.random.default_rng(seed), (LANES, GLANCES), distance_field(arena, radius_cm)
+    cells = np.argwhere(field.is_free)
+    weights = (1 + (0.05 + field.length_cm[*cells.T] / 25) ** -1.3) * (1 + 0.5 * (field.room_cm[*cells.T] < 5))
     corners = stream.choice(cells, shape, p=weights / weights.sum())
-    places = (corners + stream.random(corners.shape)) @ [1, 1j] * routes.cell_cm
+    places = (corners + stream.random(corners.shape)) @ [1, 1j] * field.cell_cm
     to_target = complex(*arena.target.centre_cm) - places
     distance_cm, is_near = np.abs(to_target), np.abs(to_target) < 1.5 * arena.target.radius_cm
     bearing_rad = stream.uniform(-1, 1, shape) * np.where(stream.random(shape) < 0.45, _AHEAD_RAD, math.pi)
-    way_rad = np.where(is_near, np.angle(to_target), routes.at(routes.direction_rad, places.real, places.imag))
+    way_rad = np.where(is_near, np.angle(to_target), field.at(field.direction_rad, places.real, places.imag))
     heading_rad, ahead_cm = way_rad - bearing_rad, np.arange(0, _LOOKOUT_CM, _STEP_CM)[:, None, None]
     is_free = arena.gaps_cm(places + ahead_cm * np.exp(1j * heading_rad)) > radius_cm - _STEP_CM
     return _Situations(
@@ -112,4 +112,4 @@ def _filters(experiment: Experiment, answers: Floats) -> Floats:
     return np.asarray((weights * likeness).sum(axis=(1, 2)) - wishes.var(axis=0).sum())
 
 
-WARM_UP = WarmUp(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)
+WARM_UP = Pretraining(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)

@@ -9,7 +9,7 @@ from msgspec import structs
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.homing.distance_field import routes_in
+from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_evolution.tasks.homing.pretraining import WARM_UP
 from evotick_runtime.arrays import Floats
 
@@ -36,9 +36,9 @@ def reached(run: Trajectory) -> Floats:
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
     """Eq. 4 is ruled by trials that start near the target, and gives little for the last centimetres."""
-    (distance_cm, target), routes = run.distance_cm("target"), routes_in(run.arena, run.radius_cm)
+    (distance_cm, target), field = run.distance_cm("target"), distance_field(run.arena, run.radius_cm)
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
-    way_left = routes.at(routes.length_cm, run.x_cm, run.y_cm) / routes.longest_cm
+    way_left = field.at(field.length_cm, run.x_cm, run.y_cm) / field.longest_cm
     nearness = 1 - way_left + 0.5 / (1 + beyond_cm / 8)
     points = np.where(run.running, nearness + 1.5 * (beyond_cm == 0), _KEPT_AFTER_A_CRASH * nearness)
     points -= _idleness(run) * (beyond_cm > 0)
@@ -66,7 +66,7 @@ HOMING = Task(
     reached,
     _shaped,
     WARM_UP,
-    patches=["target"],
+    zones=["target"],
     rewards=rewards,
 )
 MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")], easier=_emptied)

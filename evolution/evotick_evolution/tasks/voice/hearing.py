@@ -7,7 +7,7 @@ import numpy as np
 
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.voice.settings import BUCKET_NAMES
-from evotick_evolution.tasks.voice.vocabulary import takes_of
+from evotick_evolution.tasks.voice.vocabulary import utterances_of
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.chip import SUPPLY_V, command_to_volts
 from evotick_runtime.controllers.batch import BatchController
@@ -18,7 +18,7 @@ GAP_FRAMES, _GAP_DEVIATION = 10, 1.5
 _FRAMES_A_WORD = 32
 """With its gap, roughly. A trial's duration sets how many words it has."""
 
-Utterance = tuple[int, Floats, int]
+ScriptedWord = tuple[int, Floats, int]
 """The frames of silence before a word, its buckets, and its label."""
 
 
@@ -59,15 +59,15 @@ class Hearing:
 
 def hear_trials(experiment: Experiment, controllers: BatchController, copies: int, trials: Sequence[Trial]) -> Hearing:
     assert experiment.voice
-    takes, count = takes_of(experiment.voice), max(experiment.trial.steps // _FRAMES_A_WORD, 2)
+    utterances, count = utterances_of(experiment.voice), max(experiment.trial.steps // _FRAMES_A_WORD, 2)
     scripts = []
     for trial in trials:
         stream = trial.stream()
         labels = stream.permutation(np.arange(count) + stream.integers(2)) % 2
         gaps = np.maximum(np.rint(stream.normal(GAP_FRAMES, _GAP_DEVIATION, count)), 1).astype(np.int64)
-        picks = [takes[label][stream.integers(len(takes[label]))] for label in labels]
+        picks = [utterances[label][stream.integers(len(utterances[label]))] for label in labels]
         scripts.append(list(zip(gaps.tolist(), picks, labels.tolist(), strict=True)))
-    longest = count * (2 * GAP_FRAMES + max(len(take) for word in takes for take in word))
+    longest = count * (2 * GAP_FRAMES + max(len(utterance) for word in utterances for utterance in word))
     return hear(experiment, controllers, copies, scripts, longest)
 
 
@@ -75,11 +75,11 @@ def hear(
     experiment: Experiment,
     controllers: BatchController,
     copies: int,
-    scripts: Sequence[Sequence[Utterance]],
+    scripts: Sequence[Sequence[ScriptedWord]],
     room: int,
 ) -> Hearing:
     """Each copy hears each script. All scripts have as many words, and none is longer than `room` frames."""
-    from evotick_runtime.controllers.input_map import Pooling
+    from evotick_runtime.controllers.input_map import InputMap
 
     assert experiment.voice
     if not experiment.voice.gains:
@@ -94,10 +94,10 @@ def hear(
             wanted_v[start:, column] = label * SUPPLY_V
     buckets, wanted_v, spans = np.tile(buckets, copies), np.tile(wanted_v, copies), np.tile(spans, copies)
     running = np.arange(room)[:, None] < spans[1, -1]
-    commands, pooling = (
+    commands, input_map = (
         np.ones(running.shape),
-        Pooling(experiment.controller.inputs, BUCKET_NAMES, running.shape[1]),
+        InputMap(experiment.controller.inputs, BUCKET_NAMES, running.shape[1]),
     )
     for step in range(spans.max()):
-        commands[step] = controllers.act(pooling(buckets[step]), float(experiment.trial.step_s), running[step])[0]
+        commands[step] = controllers.act(input_map(buckets[step]), float(experiment.trial.step_s), running[step])[0]
     return Hearing(buckets, command_to_volts(np.clip(commands, -1, 1)) * running, wanted_v, running, *spans)

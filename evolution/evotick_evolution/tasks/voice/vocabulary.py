@@ -16,11 +16,11 @@ from evotick_runtime.files import visible_entries
 from evotick_runtime.logs import log
 
 SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".m4a", ".wma")
-MAX_TAKES = 10_000
-_SYNTHETIC_TAKES = 25
+MAX_UTTERANCES = 10_000
+_SYNTHETIC_UTTERANCES = 25
 _FULL_PERCENTILE = 90
 
-Takes = list[Floats]
+Utterances = list[Floats]
 
 
 def with_vocabulary(experiment: Experiment) -> Experiment:
@@ -31,12 +31,14 @@ def with_vocabulary(experiment: Experiment) -> Experiment:
         log.warning("no recordings were given, so the words are synthetic; use --data for speech")
     _recorded.cache_clear()
     voice = structs.replace(voice, words=voice.words or _words(voice.data))
-    levels = np.percentile(np.vstack([take for word in takes_of(voice) for take in word]), _FULL_PERCENTILE, axis=0)
+    levels = np.percentile(
+        np.vstack([utterance for word in utterances_of(voice) for utterance in word]), _FULL_PERCENTILE, axis=0
+    )
     gains = tuple(float(f"{gain:.4g}") for gain in 1 / np.maximum(levels, 1e-6))
     return structs.replace(experiment, voice=structs.replace(voice, gains=voice.gains or gains))
 
 
-def takes_of(voice: Voice) -> list[Takes]:
+def utterances_of(voice: Voice) -> list[Utterances]:
     if not voice.data and not set(voice.words) <= WORDS.keys():
         raise InputError(f"give a folder of recordings of {' and '.join(voice.words)} with --data")
     return [_recorded(voice.data, word) if voice.data else _synthetic(word) for word in voice.words]
@@ -57,14 +59,14 @@ def _words(data: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=8)
-def _recorded(data: str, word: str) -> Takes:
+def _recorded(data: str, word: str) -> Utterances:
     files = sound_files(Path(data, word))
-    if not 1 <= len(files) <= MAX_TAKES:
-        raise InputError(f"{Path(data, word)} must hold from 1 to {MAX_TAKES} sound files, and has {len(files)}")
+    if not 1 <= len(files) <= MAX_UTTERANCES:
+        raise InputError(f"{Path(data, word)} must hold from 1 to {MAX_UTTERANCES} sound files, and has {len(files)}")
     return [word_buckets(file) for file in files]
 
 
 @lru_cache(maxsize=2)
-def _synthetic(word: str) -> Takes:
+def _synthetic(word: str) -> Utterances:
     stream = np.random.default_rng(list(WORDS).index(word))
-    return [buckets_of(synthesised(word, stream), RATE_HZ) for _ in range(_SYNTHETIC_TAKES)]
+    return [buckets_of(synthesised(word, stream), RATE_HZ) for _ in range(_SYNTHETIC_UTTERANCES)]

@@ -2,7 +2,7 @@
 
 from evotick_runtime.arrays import Singles
 from evotick_runtime.compile.kernels import inlined
-from evotick_runtime.compile.lanes import PIXEL_WIDTH, any_lane, larger, load, smaller, store, where
+from evotick_runtime.compile.lanes import PIXEL_WIDTH, any_lane, load, maximum, minimum, store, where
 from evotick_runtime.perception.retina import PIXEL_RAD, ROWS
 from evotick_sims.sensors.raycast import COLOUR, HIT_CM, NOTHING_CM, TOP_CM
 
@@ -19,7 +19,7 @@ def draw(view: Singles, eye_cm: float, planes: Singles) -> None:
             top = where(hit_cm < NOTHING_CM, top, foot)
             for row in range(ROWS):
                 # Heights are in rows above the horizon.
-                cover = larger(smaller(top, ROWS / 2 - row) - larger(foot, ROWS / 2 - row - 1), 0.0)
+                cover = maximum(minimum(top, ROWS / 2 - row) - maximum(foot, ROWS / 2 - row - 1), 0.0)
                 for colour in range(3):
                     place = (colour * ROWS + row) * blocks + block
                     behind = load(planes, place)
