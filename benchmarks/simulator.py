@@ -70,7 +70,7 @@ def run_once(arena, camera=None):
     states, senses = np.ones((JOB["steps"], *state.shape)), np.ones((JOB["steps"], *ir.shape))
     start_s = time.process_time()
     for step in range(JOB["steps"]):
-        simulation.move(nets.act(ir, JOB["dt"], simulation.active))
+        simulation.drive(nets.act(ir, JOB["dt"], simulation.active))
         states[step], senses[step] = state, ir
     seconds = time.process_time() - start_s
     paths = np.hypot(*np.diff(states[:, [motion.X_CM, motion.Y_CM]], axis=0).swapaxes(0, 1)).sum(axis=0)

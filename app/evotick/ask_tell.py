@@ -1,6 +1,6 @@
 """Our evaluation for other people's searches, and our searches for other people's evaluation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,22 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evotick_evolution.config import Overrides
-from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Columns, LocalBackend
-from evotick_evolution.evaluation.evaluator import one_each
+from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
+from evotick_evolution.evaluation import evaluator
+from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.evaluation.scores import averaged, best_first
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import load_experiment
 from evotick_evolution.searches.generation import bred
 from evotick_evolution.searches.state import StreamId, fresh_trials
-from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import name_of, task_of
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
-from evotick_sims.trials import Trial
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class Evaluator:
         self._task = task_of(experiment, fitness)
         self.experiment = self._task.prepare(experiment)
         self.size = len(self.experiment.genotype.random(np.random.default_rng(0)))
-        self._work = partial(_measure, self._task, [self._task.fitness, *measures])
+        self._work = partial(_measure, [self._task.fitness, *measures])
         self._backend, self._calls = LocalBackend(workers), 0
 
     def __call__(self, genomes: ArrayLike, trial_set: int | None = None) -> Evaluation:
@@ -65,7 +62,8 @@ class Evaluator:
         self._calls += 1
         experiment, number = self.experiment, self._calls if trial_set is None else trial_set
         trials = fresh_trials(experiment.seed, StreamId.TRAINING, number, experiment.trial.count)
-        (table,) = self._backend.run(experiment, self._work, self._decoded(genomes), trials)
+        evaluate = evaluator.Evaluator(experiment, self._task, self._backend)
+        table = evaluate.table(self._task.make_env, self._work, self._decoded(genomes), trials)
         return Evaluation(table[..., 0], table[..., 1:], averaged(table[..., 0], experiment.trial.average))
 
     def champion(self, genome: ArrayLike) -> Champion:
@@ -88,16 +86,8 @@ class Evaluator:
         return self.experiment.genotype.from_floats(rows)
 
 
-def _measure(
-    task: Task,
-    functions: Sequence[Callable[..., Floats]],
-    experiment: Experiment,
-    controllers: BatchController,
-    genomes: Genomes,
-    trials: Sequence[Trial],
-) -> Columns:
-    run = task.play(experiment, controllers, genomes, trials)
-    return [np.column_stack([one_each(function, run) for function in functions])]
+def _measure(functions: Sequence[FitnessFunction], run: Trajectory, _controllers: BatchController) -> Floats:
+    return np.column_stack([evaluator.one_each(function, run) for function in functions])
 
 
 class AskTell:

@@ -35,12 +35,13 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         if render_mode is not None:
             raise InputError(f"these environments are not drawn, so render_mode must be None, not {render_mode!r}")
         experiment = load_experiment(task, settings)
-        if task_named(experiment.task).rewards is None:
+        if (rewards := task_named(experiment.task).rewards) is None:
             raise InputError(f"the {experiment.task} task has no reward for each step, so it has no environment")
         if max_episode_steps is not None and 0 < max_episode_steps < experiment.trial.steps:
             experiment = changed(experiment, {"trial.duration_s": max_episode_steps * experiment.trial.step_s})
         self._experiment, self.num_envs = task_named(experiment.task).prepare(experiment), num_envs
         self._over: Flags | None = None
+        self._rewards = rewards
         senses = Box(0, 1, (len(plain_inputs(experiment)),), np.float32)
         view = Box(0, 255, (ROWS, COLUMNS, 3), np.uint8)
         self.single_observation_space = Dict(senses=senses, view=view) if experiment.camera else senses
@@ -60,7 +61,7 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
             super().reset(seed=seeds[0])
             drawn = self.np_random.integers(2**63, size=self.num_envs).tolist()
             self._episodes = Episodes(
-                self._experiment, [drawn[n] if own is None else own for n, own in enumerate(seeds)]
+                self._experiment, self._rewards, [drawn[n] if own is None else own for n, own in enumerate(seeds)]
             )
             self._over = ~chosen
         else:

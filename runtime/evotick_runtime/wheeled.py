@@ -22,6 +22,10 @@ VISION_NAMES = tuple(f"vision_{number}" for number in range(5))
 WHEEL_NAMES = ("left", "right")
 """Each wheel's share of full drive; positive is forward."""
 
+POSE_NAMES = ("x_cm", "y_cm", "heading_rad")
+MOVE_NAMES = ("left_wheel", "right_wheel", "touching")
+"""What a simulator knows of a step: each wheel's true share of its top speed, and whether it ended in contact."""
+
 IR_CHANNELS = levels(IR_NAMES)
 WHEEL_CHANNELS = tuple(Channel(name, low=-1.0, high=1.0) for name in WHEEL_NAMES)
 

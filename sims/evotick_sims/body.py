@@ -34,8 +34,8 @@ class SimulatedRobot(Body):
         self._make_simulation, self._on_step = make_simulation, on_step
         # A first step loads the kernels, which must not happen on a tick.
         self.simulation = make_simulation(1.0)
-        self.simulation.move(np.zeros((len(self.commands), 1)))
-        self.senses = levels(self.simulation.channels)
+        self.simulation.drive(np.zeros((len(self.commands), 1)))
+        self.senses = levels(self.simulation.senses)
 
     async def start(self, clock: Clock, period_s: float) -> None:
         self._clock, self._step_s = clock, period_s
@@ -55,10 +55,10 @@ class SimulatedRobot(Body):
     async def sense(self) -> Mapping[str, Reading]:
         # Like a real link's, the delay is hidden: the host can only stamp a reading as it arrives.
         now_s, values = self._clock.now_s(), self.simulation.sense()[:, 0].tolist()
-        return {name: Reading(value, now_s) for name, value in zip(self.simulation.channels, values, strict=True)}
+        return {name: Reading(value, now_s) for name, value in zip(self.simulation.senses, values, strict=True)}
 
     async def drive(self, command: Command) -> None:
-        self.simulation.move(np.array([[command[name]] for name in WHEEL_NAMES], np.float64))
+        self.simulation.drive(np.array([[command[name]] for name in WHEEL_NAMES], np.float64))
         self._stepped()
 
     async def stop(self) -> None:

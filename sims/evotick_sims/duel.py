@@ -44,7 +44,7 @@ class Duel(Simulation):
         self.see_rivals(self.rivals.state)
         self.restart_sensors()
 
-    def move(self, commands: Floats) -> int:
+    def drive(self, commands: Floats) -> int:
         rival_commands = self._driver(self.rivals.sense(), self.rivals.active)
         self._advance(self, commands, self.rivals)
         self._advance(self.rivals, rival_commands, self)
@@ -53,7 +53,7 @@ class Duel(Simulation):
         return int(np.count_nonzero(self.active))
 
     def _advance(self, mover: Simulation, commands: Floats, other: Simulation) -> None:
-        mover.drive(commands)
+        mover.move(commands)
         other.see_rivals(mover.state)
         mover.active &= np.hypot(*(mover.state[X_CM : Y_CM + 1] - other.state[X_CM : Y_CM + 1])) > self._contact_cm
         other.active[:] = mover.active

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
-from evotick_runtime.wheeled import LIGHT_NAMES, PIXEL_NAMES
+from evotick_runtime.wheeled import LIGHT_NAMES, MOVE_NAMES, PIXEL_NAMES, POSE_NAMES, WHEEL_NAMES
 from evotick_sims import motion
 from evotick_sims.arena import Arena
 from evotick_sims.robot import Robot, steps_in
@@ -51,6 +51,9 @@ class Simulation:
         rivals: Floats | None = None,
     ) -> None:
         robot, robots = stage.robot, copies * len(trials)
+        self.step_s = stage.step_s
+        self.commands: Sequence[str] = WHEEL_NAMES
+        self.variables: Sequence[str] = (*POSE_NAMES, *MOVE_NAMES, "lit")
         reach_cm = robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)
         self._world = world_for(stage.arena, reach_cm, trials, copies, stage.rival_radius_cm)
         self.state, self.active = np.zeros((motion.STATE_ROWS, robots)), np.ones(robots, np.bool_)
@@ -59,13 +62,14 @@ class Simulation:
         self._wheel_noise = Noise(trials, Use.WHEELS, 2, robot.motor_noise)
 
         senses = _senses(stage, self.scene, trials, filter_genes)
-        self.channels = [name for sense in senses for name in sense.channels]
-        self._readings = np.zeros((len(self.channels), robots))
+        self.senses: Sequence[str] = [name for sense in senses for name in sense.channels]
+        self.image_senses: Collection[str] = PIXEL_NAMES
+        self._readings = np.zeros((len(self.senses), robots))
         bounds = pairwise(accumulate((len(sense.channels) for sense in senses), initial=0))
         self._links = [
             _Link(sense, self._readings, slice(*rows), stage.step_s) for sense, rows in zip(senses, bounds, strict=True)
         ]
-        self._dead_rows = [row for row, name in enumerate(self.channels) if name in robot.dead_sensors]
+        self._dead_rows = [row for row, name in enumerate(self.senses) if name in robot.dead_sensors]
 
         if rivals is not None:
             self.see_rivals(rivals)
@@ -103,13 +107,20 @@ class Simulation:
         """A row for each of `channels`, which the next move overwrites. Until the delay has passed, the first."""
         return self._readings
 
-    def move(self, commands: Floats) -> int:
+    def inspect(self) -> Floats:
+        return self.state[: motion.RECORDED_ROWS]
+
+    @property
+    def steps_taken(self) -> Floats:
+        return np.asarray(self.state[motion.STEPS])
+
+    def drive(self, commands: Floats) -> int:
         """Advance one step. Return how many robots are still in their trial."""
-        remaining = self.drive(commands)
+        remaining = self.move(commands)
         self.read_sensors()
         return remaining
 
-    def drive(self, commands: Floats) -> int:
+    def move(self, commands: Floats) -> int:
         return motion.move(*self._motion, next(self._wheel_noise), commands)
 
     def read_sensors(self) -> None:

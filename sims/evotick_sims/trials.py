@@ -29,6 +29,8 @@ class Trial(NamedTuple):
     sector: int = 0
     sectors: int = 1
     """A random heading is drawn within one of this many equal sectors."""
+    case: int = 0
+    """Which of an open-loop environment's stimuli it meets."""
 
     def stream(self, use: Use = Use.START) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=(*self.key[1:], use)))

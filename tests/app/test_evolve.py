@@ -293,8 +293,8 @@ def test_any_lone_robots_task_can_be_tuned(tmp_path, task, kind):
 
 @pytest.mark.parametrize("repeats", [0, 2])
 def test_trials_that_a_candidate_failed_come_back_in_training(tmp_path, monkeypatch, repeats):
-    trained_on, play = [], Task.play
-    monkeypatch.setattr(Task, "play", lambda *args: trained_on.extend(args[4] * (len(args[3]) > 1)) or play(*args))
+    trained_on, play = [], Task.make_env
+    monkeypatch.setattr(Task, "make_env", lambda *args: trained_on.extend(args[3] * (len(args[2]) > 1)) or play(*args))
     bar = {"success": {"fitness": 0, "squares": 0, "crashes": 0, "sets": 200}, "trial.count": 4}
     evolve(tmp_path, settings=QUICK_DEFAULT | bar | {"search.hard_trials": repeats}, generations=8, controller="mlp")
     assert any(trial.key[1] == StreamId.VALIDATION for trial in trained_on) == bool(repeats)
@@ -326,9 +326,9 @@ def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
 
 
 def test_the_maze_is_practised_in_the_empty_room_where_nothing_is_a_success(tmp_path, monkeypatch):
-    cylinders, play = [], Task.play
-    monkeypatch.setattr(Task, "play", lambda *args: cylinders.append(len(args[1].arena.cylinders)) or play(*args))
+    cylinders, play = [], Task.make_env
+    monkeypatch.setattr(Task, "make_env", lambda *args: cylinders.append(len(args[1].arena.cylinders)) or play(*args))
     settings = QUICK_DEFAULT | {"search.practice_generations": 2, "success.fitness": -1e9, "success.reached": 0}
     assert evolve(tmp_path, "maze", settings, controller="mlp").generations == 5
     assert [row["stage"] for row in rows(tmp_path / "generations.csv")] == ["warm-up"] * 4 + ["task"]
-    assert [count for count, _ in itertools.groupby(cylinders)] == [0, 5]
+    assert [count for count, _ in itertools.groupby(cylinders)] == [5, 0, 5]  # The first only checks the arena.

@@ -23,7 +23,7 @@ def test_a_delay_shorter_than_a_step_is_the_delay_that_was_asked_for():
     experiment = random_champion(robot=exact | {"delay_s": 0.1}, arena=arena).experiment
     simulation = lone_fleet(experiment, Trial((1,)))(0.6)
     before = simulation.sense()[2, 0]
-    simulation.move(np.ones((2, 1)))
+    simulation.drive(np.ones((2, 1)))
     assert simulation.sense()[2, 0] - before == pytest.approx(8 * 0.5 / 100)
 
 

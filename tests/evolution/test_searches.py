@@ -4,9 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from champions import random_champion
-from evotick_evolution.analysis.traces import traces_of
 from evotick_evolution.evaluation.backends import LocalBackend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import averaged, best_first
 from evotick_evolution.kinds.filters import Genotype
 from evotick_evolution.kinds.fpta import Fpta
@@ -43,7 +42,7 @@ def constant_drive(task, settings, left, right):
 def test_eq_3_in_an_empty_world_whatever_the_step(step_s):
     world = {"arena": {"width_cm": 9000, "height_cm": 9000, "start_cm": [4500, 4500]}, "trial.step_s": step_s}
     experiment, genomes = constant_drive("avoid", world, 0.75, 0.5)
-    assert score(experiment, AVOID, LocalBackend(1), genomes, TRIALS).fitness == pytest.approx(1000 * 1.25 * 0.5)
+    assert Evaluator(experiment, AVOID, LocalBackend(1))(genomes, TRIALS).fitness == pytest.approx(1000 * 1.25 * 0.5)
 
 
 def test_eq_4_on_a_straight_run_into_the_target():
@@ -51,7 +50,7 @@ def test_eq_4_on_a_straight_run_into_the_target():
         "homing", {"arena.start_cm": [42.5, 94], "arena.start_heading_deg": 90}, 0.5, 0.5
     )
     points = [0, 2.4 / 20, 4.8 / 20, 7.2 / 20, 2, 2]
-    scores = score(experiment, HOMING, LocalBackend(1), genomes, TRIALS)
+    scores = Evaluator(experiment, HOMING, LocalBackend(1))(genomes, TRIALS)
     assert (scores.fitness[0, 0], scores.reached[0, 0], scores.crashed[0, 0]) == (
         pytest.approx(np.mean(points)),
         1,
@@ -92,8 +91,8 @@ def test_circuit_edits_leave_the_parent_alone_and_stay_in_their_half(seed, half)
 def test_a_robots_trial_does_not_depend_on_its_batch(kind):
     champions = [random_champion(draw=draw, controller=kind, trial__duration_s=20) for draw in range(5)]
     experiment, genomes = champions[0].experiment, np.array([each.genome for each in champions])
-    together = score(experiment, AVOID, LocalBackend(1), genomes, TRIALS)
-    alone = score(experiment, AVOID, LocalBackend(1), genomes[3:4], TRIALS[2:])
+    together = Evaluator(experiment, AVOID, LocalBackend(1))(genomes, TRIALS)
+    alone = Evaluator(experiment, AVOID, LocalBackend(1))(genomes[3:4], TRIALS[2:])
     assert [column[3, 2] for column in together] == [column[0, 0] for column in alone]
     assert len(np.unique(together.steps * 1000 + together.fitness)) > 1
 
@@ -121,7 +120,9 @@ def test_constrained_chips():
 def test_a_circuit_replicates_in_the_other_half_only_without_mismatch(die, same):
     def commands(half, draw):
         champion = random_champion(draw=draw, controller__half=half, chip__dies=[die], trial__duration_s=2)
-        return traces_of(champion, LocalBackend(1), TRIALS[:1])[0].columns["left"][0]
+        return Evaluator(champion.experiment, AVOID, LocalBackend(1)).trajectory(champion.genome, TRIALS[:1])["left"][
+            0, 0
+        ]
 
     top, bottom = ([commands(half, draw) for draw in range(8)] for half in ("top", "bottom"))
     assert np.allclose(top, bottom, atol=1e-3) == same

@@ -44,12 +44,12 @@ def test_a_candidate_must_succeed_at_the_live_rate_too(live_chance, passed):
 
 
 def test_the_reported_figures_come_from_trials_that_decided_nothing(tmp_path, monkeypatch):
-    played, play = [], Task.play
-    monkeypatch.setattr(Task, "play", lambda *args: played.extend(t.key for t in args[4]) or play(*args))
+    played, play = [], Task.make_env
+    monkeypatch.setattr(Task, "make_env", lambda *args: played.extend(t.key for t in args[3]) or play(*args))
     monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
     settings = QUICK_DEFAULT | {"success": {"fitness": 1, "squares": 0, "crashes": 4}}
     result = evotick.evolve(out=tmp_path, settings=settings, workers=1, progress=False)
-    deciding, test = played[: -result.trials], played[-result.trials :]
+    deciding, test = played[1 : -result.trials], played[-result.trials :]
     assert result.success
     assert {key[1] for key in test} == {StreamId.TEST}
     assert StreamId.TEST not in {key[1] for key in deciding}

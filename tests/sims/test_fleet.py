@@ -30,12 +30,12 @@ def one_robot(x_cm, y_cm=25, heading_deg=0, step_s=1.0, arena=(), wanted=(), **r
 
 
 def drive(simulation, left, right):
-    simulation.move(np.array([[left], [right]], float))
+    simulation.drive(np.array([[left], [right]], float))
     return simulation.state[[motion.X_CM, motion.Y_CM], 0].tolist()
 
 
 def reading(simulation, name):
-    return simulation.sense()[simulation.channels.index(name), 0]
+    return simulation.sense()[simulation.senses.index(name), 0]
 
 
 def gap_cm(simulation):
@@ -109,7 +109,7 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
     )
     world = world._replace(obstacles=world.obstacles[0])
     for _ in range(30):
-        simulation.move(stream.uniform(-0.5, 1, (2, 8)))
+        simulation.drive(stream.uniform(-0.5, 1, (2, 8)))
         assert min(clearance_cm(world, x, y) for x, y in simulation.state[:2].T) > 6.5 - 1e-6
 
 

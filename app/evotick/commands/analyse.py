@@ -17,7 +17,7 @@ from evotick_evolution.analysis.responses import ramps, responses_v
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion, load_champion
@@ -90,7 +90,8 @@ def _analyse(
     )
     trials = fresh_trials(0, StreamId.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
     ends = np.array([champion.genome, genomes["clamped"]])
-    scores, outputs_v = score(experiment, task, backend, ends, trials), responses_v(experiment, backend, stimuli, ends)
+    evaluate = Evaluator(experiment, task, backend)
+    scores, outputs_v = evaluate(ends, trials), responses_v(evaluate, stimuli, ends)
     before, after = (record_of(scores.of(index), experiment.trial).fitness for index in range(2))
     circuits = {name: live_circuit(kind, experiment.genotype.brains(each)) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +14,13 @@ from msgspec import Meta
 
 from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
-from evotick_evolution.analysis.traces import Trace, trace_of, traces_of
 from evotick_evolution.config import Overrides, checked
-from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score, scores_of
+from evotick_evolution.envs.scenario import Seed
+from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
+from evotick_evolution.evaluation.evaluator import Evaluator, scores_of
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.evaluation.summary import record_of, trials_passed
 from evotick_evolution.runs.champion import Champion, load_champion
-from evotick_evolution.runs.experiment import Seed
 from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.own_fitness import name_of, task_of
@@ -104,30 +102,29 @@ def _play(
 ) -> Scores:
     if wire is None:
         with open_backend(chip, workers) as backend:
-            _write_trace(trace, _traces(champion, backend, trials))
-            return score(champion.experiment, task, backend, champion.genome[None], trials)
+            evaluate = Evaluator(champion.experiment, task, backend)
+            groups = (trials[first : first + _TRACE_GROUP] for first in range(0, len(trials), _TRACE_GROUP))
+            _write_trace(trace, task, (evaluate.trajectory(champion.genome, group) for group in groups))
+            return evaluate(champion.genome[None], trials)
     from evotick.devices.loopback import evaluate_over_wire
 
-    task.check(champion.experiment)
-    runs = evaluate_over_wire(champion, trials, wire, chip)
-    _write_trace(trace, (trace_of(run, run.step_s) for run in runs))
-    columns = zip(*(scores_of(task, run) for run in runs), strict=True)
-    return Scores._make(np.concatenate(column)[None] for column in columns)
+    task.prepare(champion.experiment)
+    run = joined(evaluate_over_wire(champion, trials, wire, chip))
+    _write_trace(trace, task, [run])
+    return Scores._make(scores_of(task, run).T[:, None])
 
 
-def _traces(champion: Champion, backend: Backend, trials: Sequence[Trial]) -> Iterator[Trace]:
-    for first in range(0, len(trials), _TRACE_GROUP):
-        yield from traces_of(champion, backend, trials[first : first + _TRACE_GROUP])
-
-
-def _write_trace(path: str | Path | None, traces: Iterable[Trace]) -> None:
+def _write_trace(path: str | Path | None, task: Task, runs: Iterable[Trajectory]) -> None:
     if path is None:
         return
     with atomic_file(Path(path)) as file:
-        for number, trace in enumerate(traces):
-            if not number:
-                csv.writer(header := io.StringIO(), lineterminator="\n").writerow(["trial", *trace.columns])
+        done = 0
+        for run in runs:
+            columns = {"trial": done + np.arange(run.running.shape[1]), "t_s": run.t_s} | task.columns(run)
+            if not done:
+                csv.writer(header := io.StringIO(), lineterminator="\n").writerow(columns)
                 file.write(header.getvalue().encode())
-            rows = np.column_stack(list(trace.columns.values()))
-            line = f"{number}" + ",%.10g" * rows.shape[1] + "\n"
+            rows = np.column_stack([run.lived(values) for values in columns.values()])
+            line = ",".join(["%.10g"] * len(columns)) + "\n"
             file.write((line * len(rows) % tuple(rows.ravel().tolist())).encode())
+            done += run.running.shape[1]

@@ -14,7 +14,7 @@ from evotick.commands.results import Result
 from evotick.dashboard.observers import watch_evolution
 from evotick.dashboard.scenes import arena_scene
 from evotick.reports.run import write_report
-from evotick_evolution.analysis.traces import sample_traces
+from evotick_evolution.analysis.traces import paths_cm, sample_run
 from evotick_evolution.config import Overrides, override_pairs
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
@@ -120,10 +120,8 @@ def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Cal
             nonlocal paths_due_s
             message = latest.history[-1].row()
             if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
-                message["paths"] = [
-                    path.points_cm[::2].tolist()
-                    for path in sample_traces(Champion(facing_rivals(latest), latest.progress.ranked[0]), backend)
-                ]
+                run = sample_run(Champion(facing_rivals(latest), latest.progress.ranked[0]), backend)
+                message["paths"] = [path_cm[::2].tolist() for path_cm in paths_cm(run)]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)
             return not stop.is_set()

@@ -112,8 +112,8 @@ def _load(controller: "Controller | ControlFunction | Champion | FilePath", reco
         return as_controller(controller)
     from evotick_evolution.adaptation.learner import LEARNING, LIFE, Learned, Learner
     from evotick_evolution.config import checked
+    from evotick_evolution.envs.scenario import Seed
     from evotick_evolution.runs.champion import Champion, load_champion
-    from evotick_evolution.runs.experiment import Seed
     from evotick_sims.trials import Trial
 
     if not isinstance(controller, str | os.PathLike | Champion):

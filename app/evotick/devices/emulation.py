@@ -9,7 +9,8 @@ import msgspec
 from evotick_drivers.robots.registry import find_model
 from evotick_drivers.transport.faults import Faults, parse_faults
 from evotick_evolution.config import Overrides, checked, override_pairs
-from evotick_evolution.runs.experiment import Experiment, Seed
+from evotick_evolution.envs.scenario import Seed
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.errors import InputError
 from evotick_runtime.process.blocking import run_blocking

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import Setup
 from evotick.devices.emulator_host import serving
-from evotick_evolution.envs.tick_recorder import Logbook
+from evotick_evolution.envs.tick_recorder import TickRecorder
 from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.clocks import VirtualClock
@@ -32,14 +32,14 @@ async def _play(champion: Champion, trial: Trial, wire: str, chip: str | None) -
         # In lockstep a slow reply costs nothing, so a busy machine must not turn it into a fault.
         patience = ("&" if "?" in urls["robot"] else "?") + "timeout=20" if in_lockstep else ""
         devices = Devices(urls["robot"] + patience, urls.get("chip", chip), urls.get("camera"))
-        logbook = Logbook(experiment, robot, step_s)
+        recorder = TickRecorder(experiment, robot)
         summary = await run_loop(
             devices.body([champion], int(trial.stream().integers(2**32)), in_lockstep),
             devices.controller(champion, trial),
             rate_hz=1 / step_s,
             clock=VirtualClock() if in_lockstep else None,
-            observers=[logbook],
+            observers=[recorder],
         )
     if in_lockstep and summary.faults:
         raise DeviceError(f"{summary.faults} ticks of a trial in lockstep had a fault, so its score is void")
-    return logbook.trajectory()
+    return recorder.trajectory()

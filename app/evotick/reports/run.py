@@ -6,7 +6,7 @@ from pathlib import Path
 import tomli_w
 
 from evotick.reports.pages import write_page
-from evotick_evolution.analysis.traces import first_view, sample_traces, weight_traces
+from evotick_evolution.analysis.traces import first_view, sample_run, weight_traces
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.loop import Outcome
@@ -34,7 +34,7 @@ def write_report(path: Path, outcome: Outcome, task: Task, backend: Backend) -> 
     )
     if experiment.voice and not experiment.voice.data:
         subtitle += " The words are synthetic, and much easier than speech."
-    figures = dict([*_run_figures(outcome, task, backend), *_champion_figures(outcome.champion, backend)])
+    figures = dict([*_run_figures(outcome, task, backend), *_champion_figures(outcome.champion, task, backend)])
     title = f"{experiment.own_fitness or experiment.task}: {verdict}"
     write_page(path, title, subtitle, facts, figures, tomli_w.dumps(settings))
 
@@ -52,16 +52,16 @@ def _run_figures(outcome: Outcome, task: Task, backend: Backend) -> Figures:
         yield "Master tournament", tournament_figure(*scores)
 
 
-def _champion_figures(champion: Champion, backend: Backend) -> Figures:
+def _champion_figures(champion: Champion, task: Task, backend: Backend) -> Figures:
     from evotick.reports.figures.behaviour import filters_figure, paths_figure, signals_figure
 
-    arena, traces = champion.experiment.arena, sample_traces(champion, backend)
-    first = traces[0].columns
-    if arena is None:
+    run = sample_run(champion, backend)
+    first = {name: values[run.running[:, 0], 0] for name, values in ({"t_s": run.t_s} | task.columns(run)).items()}
+    if champion.experiment.arena is None:
         volts = {"wanted": first["wanted_v"], "output": first["output_v"]}
         yield "The champion's answers", signals_figure(first["t_s"], volts, "volts")
         return
-    yield "The champion's paths", paths_figure(arena, traces)
+    yield "The champion's paths", paths_figure(run)
     if champion.filter_genes is not None:
         yield (
             "Its filters on its first view",
@@ -69,5 +69,5 @@ def _champion_figures(champion: Champion, backend: Backend) -> Figures:
         )
         outputs = {name: first[name] for name in VISION_NAMES if name in first}
         yield "Their outputs in one trial", signals_figure(first["t_s"], outputs, "output")
-    if weights := weight_traces(champion, traces[0]):
+    if weights := weight_traces(champion, run):
         yield "Weights into the motor neurons in one life", signals_figure(first["t_s"], weights, "weight")

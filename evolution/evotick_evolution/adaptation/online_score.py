@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evotick_evolution.adaptation.changes import Change
 from evotick_evolution.envs.robots import lone_fleet, simulated_robot
-from evotick_evolution.envs.tick_recorder import Logbook
+from evotick_evolution.envs.tick_recorder import TickRecorder
 from evotick_evolution.evaluation.evaluator import one_each
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.tasks.base import Task
@@ -46,15 +46,15 @@ class OnlineScorer:
 
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
         self._step_s, self._request_stop = 1 / info.rate_hz, request_stop
-        self._turn_page()
+        self._open_window()
 
     def observe(self, tick: Tick) -> None:
-        self._page.add(tick)
+        self._window.add(tick)
         if not self.robot.simulation.active[0]:  # It has met its rival.
             self._request_stop()
-        elif self._page.steps == self._page.room:
-            self._score_page()
-            self._turn_page()
+        elif self._window.steps == self._window.room:
+            self._score_window()
+            self._open_window()
 
     def change(self, change: Change) -> None:
         self._end_period()
@@ -63,24 +63,24 @@ class OnlineScorer:
             if change.switch_cm:
                 self.robot.simulation.state[motion.LIT] = 0.0
             self.robot.rebuild(lone_fleet(self._experiment, self._trial, self._filter_genes))
-        self._turn_page()
+        self._open_window()
 
     async def close(self, ending: str) -> None:
         self._end_period()
 
-    def _turn_page(self) -> None:
-        self._page = Logbook(self._experiment, self.robot, self._step_s)
-        self._page.begin()
+    def _open_window(self) -> None:
+        self._window = TickRecorder(self._experiment, self.robot)
+        self._window.begin()
 
-    def _score_page(self) -> None:
-        if steps := self._page.steps:
-            run = self._page.trajectory(whole_trial=not self.robot.simulation.active[0])
+    def _score_window(self) -> None:
+        if steps := self._window.steps:
+            run = self._window.trajectory(whole_trial=not self.robot.simulation.active[0])
             fitness = float(one_each(self._task.fitness, run)[0])
-            self._fitness_seconds += fitness * self._step_s * (self._page.room if self._task.is_summed else steps)
+            self._fitness_seconds += fitness * self._step_s * (self._window.room if self._task.is_summed else steps)
             self._seconds += steps * self._step_s
 
     def _end_period(self) -> None:
-        self._score_page()
+        self._score_window()
         if self._seconds:
             self.periods.append(Period(round(self._seconds, 6), self._fitness_seconds / self._seconds))
         self._seconds = self._fitness_seconds = 0.0

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from functools import partial
 
-from evotick_evolution.evaluation.backends import Backend, Columns
+from evotick_evolution.envs.base import BatchEnv
+from evotick_evolution.envs.open_loop import Probe, case_trials
+from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.evaluation.backends import Backend
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, hear
+from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, output_v, word_env, word_means
+from evotick_evolution.tasks.voice.task import VOICE
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
@@ -30,19 +33,14 @@ def label_of(mean_v: float) -> int:
 def mean_outputs_v(champion: Champion, backend: Backend, utterances: Sequence[Floats]) -> list[float]:
     if not utterances:
         return []
-    # A key's second number picks the take, and the last two keep them all on the first die.
-    trials = [Trial((0, index, 0, 0)) for index in range(len(utterances))]
-    (means_v,) = backend.run(champion.experiment, partial(_hear_alone, utterances), champion.genome[None], trials)
-    return list(means_v[0].tolist())
+    probe = Probe(
+        partial(_alone, utterances), case_trials(len(utterances)), lambda run: word_means(run, output_v(run))[0]
+    )
+    return list(Evaluator(champion.experiment, VOICE, backend).probe(probe, champion.genome[None])[0].tolist())
 
 
-def _hear_alone(
-    utterances: Sequence[Floats],
-    experiment: Experiment,
-    controllers: BatchController,
-    genomes: Genomes,
-    trials: Sequence[Trial],
-) -> Columns:
-    scripts = [[(GAP_FRAMES, utterances[trial.key[1]], 0)] for trial in trials]
-    room = GAP_FRAMES + max(len(script[0][1]) for script in scripts)
-    return [hear(experiment, controllers, len(genomes), scripts, room).means_v()[0]]
+def _alone(
+    utterances: Sequence[Floats], scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]
+) -> tuple[BatchEnv, int]:
+    scripts = [[(GAP_FRAMES, utterances[trial.case], 0)] for trial in trials]
+    return word_env(scenario, len(genomes), scripts, GAP_FRAMES + max(len(script[0][1]) for script in scripts))

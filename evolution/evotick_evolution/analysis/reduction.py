@@ -8,7 +8,7 @@ import numpy as np
 
 from evotick_evolution.analysis.responses import responses_v, stimuli_for
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.kinds.fpta import Fpta
@@ -63,8 +63,8 @@ class Reduction:
         experiment = self._experiment = champion.experiment
         assert isinstance(experiment.controller, Fpta)
         self._kind, self._original, self._keep = experiment.controller, champion.genome, keep
-        self._score = partial(score, experiment, task, backend)
-        self._respond = partial(responses_v, experiment, backend, stimuli_for(champion, backend))
+        self._score = Evaluator(experiment, task, backend)
+        self._respond = partial(responses_v, self._score, stimuli_for(champion, backend))
         self._wanted_v = self._respond(champion.genome[None])
 
     def stages(self) -> dict[str, Genome]:

@@ -1,63 +1,90 @@
-"""Set robots down at given poses, and see how their wheels would start."""
+"""Worlds in which a controller's commands change nothing: it is shown stimuli, and its answers are noted."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
-from evotick_evolution.evaluation.backends import Columns
+from evotick_evolution.envs.base import BatchEnv, MakeEnv
+from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
-from evotick_runtime.arrays import Floats
-from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.arrays import Floats, Indices
 from evotick_sims.trials import Trial
 
-if TYPE_CHECKING:
-    from evotick_evolution.analysis.traces import Trace
-
-LANES, GLANCES = 8, 60
+POSE_CASES, POSES_A_CASE = 8, 60
 """As many steps in all as one of homing's evaluations has."""
-_GLANCE_S = 2.0
+_POSE_S = 2.0
 """Long enough for a network to forget the place before."""
-_EARLY_S = 12.0
-_FORWARD_WEIGHT = 0.6
 
 
-def glance(
-    poses: Floats, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-) -> Columns:
-    """`poses` has shape (3, lanes, glances), and the last number of a trial's key is its lane.
+class Probe(NamedTuple):
+    """An open-loop test of a genome, which counts as one evaluation."""
 
-    Return the commands and then the inputs, at each glance.
-    """
-    from evotick_evolution.envs.robots import stage_of
-    from evotick_runtime.controllers.input_map import InputMap
-    from evotick_sims.simulation import Simulation
+    make_env: MakeEnv
+    trials: Sequence[Trial]
+    answers: Callable[[Trajectory], Floats]
+    """Returns an array with robots as its first axis."""
 
-    stage = stage_of(experiment)
-    stage = replace(stage, arena=structs.replace(stage.arena, cylinder_shift_cm=0))
-    simulation = Simulation(stage, trials, len(genomes), experiment.genotype.eyes(genomes))
-    input_map, answers = InputMap(experiment.controller.inputs, simulation.channels, len(simulation.active)), []
-    for pose in poses[:, [trial.key[-1] for trial in trials] * len(genomes)].transpose(2, 0, 1):
+
+def case_trials(cases: int, seed: int | None = None) -> list[Trial]:
+    """One for each case. With a seed they take turns among the dies, and without one all meet the first."""
+    return [Trial((0, case, 0, 0) if seed is None else (seed, case), case=case) for case in range(cases)]
+
+
+def commands_and_inputs(run: Trajectory) -> Floats:
+    """Shape (robots, steps, commands + inputs)."""
+    return np.concatenate([run.commands, run.inputs], axis=1).transpose(2, 0, 1)
+
+
+class Stimuli:
+    """A `BatchEnv` that plays `readings`, of shape (steps, senses, robots). A variable has one more step."""
+
+    image_senses: Collection[str] = ()
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        senses: Sequence[str],
+        readings: Floats,
+        lengths: Indices | None = None,
+        variables: Mapping[str, Floats] = {},
+    ) -> None:
+        steps, _, robots = readings.shape
+        self.senses = senses
+        self.commands: Sequence[str] = scenario.controller.outputs
+        self.variables: Sequence[str] = list(variables)
+        self.step_s, self.active = float(scenario.trial.step_s), np.ones(robots, np.bool_)
+        self.steps_taken = np.zeros(robots) + (steps if lengths is None else lengths)
+        self._readings, self._step = np.ascontiguousarray(readings), 0
+        self._values = np.reshape(list(variables.values()), (len(variables), steps + 1, robots))
+
+    def sense(self) -> Floats:
+        return np.asarray(self._readings[self._step])
+
+    def drive(self, commands: Floats) -> int:
+        self._step += 1
+        self.active = self._step < self.steps_taken
+        return int(np.count_nonzero(self.active))
+
+    def inspect(self) -> Floats:
+        return self._values[:, self._step]
+
+
+def input_env(inputs: Floats, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
+    """Give the controller's own inputs these values, of shape (cases, steps, inputs)."""
+    readings = np.tile(inputs[[trial.case for trial in trials]].transpose(1, 2, 0), len(genomes))
+    return Stimuli(scenario, scenario.controller.inputs, readings), len(readings)
+
+
+def pose_env(poses: Floats, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
+    """Show robots what they sense when set down at each of these poses, of shape (3, cases, steps)."""
+    from evotick_evolution.envs.robots import still_simulation
+
+    simulation, readings = still_simulation(scenario, genomes, trials), []
+    for pose in poses[:, [trial.case for trial in trials] * len(genomes)].transpose(2, 0, 1):
         simulation.place(pose)
-        inputs = input_map(simulation.sense())
-        answers.append(np.vstack([controllers.act(inputs, _GLANCE_S, simulation.active), inputs]))
-    return [np.transpose(answers, (2, 0, 1))]
-
-
-def lived_poses(traces: Sequence["Trace"], stream: np.random.Generator) -> Floats:
-    """Mostly from early in the trials, or a robot that has arrived would fill them all."""
-    t_s, x_cm, y_cm, heading_deg = (
-        np.concatenate([trace.columns[name] for trace in traces]) for name in ("t_s", "x_cm", "y_cm", "heading_deg")
-    )
-    weights = np.exp(-t_s / _EARLY_S)
-    chosen = stream.choice(len(t_s), (LANES, GLANCES), p=weights / weights.sum())
-    return np.stack([x_cm, y_cm, np.radians(heading_deg)])[:, chosen]
-
-
-def steering_of(answers: Floats) -> Floats:
-    """A row for each genome, whose length is a root mean square of its commands. Turning counts more than speed."""
-    left, right = (answers[..., wheel].reshape(len(answers), -1) for wheel in range(2))
-    return np.asarray(np.hstack([_FORWARD_WEIGHT * (left + right), right - left]) / 2 / left.shape[1] ** 0.5)
+        readings.append(simulation.sense().copy())
+    env = Stimuli(scenario, simulation.senses, np.array(readings))
+    env.step_s = _POSE_S
+    return env, len(readings)

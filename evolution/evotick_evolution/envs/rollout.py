@@ -1,101 +1,79 @@
-"""The batch loop: sense, act and move, for every genome on every trial at once."""
+"""The batch loop: sense, act and drive, for every genome on every trial at once."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from msgspec import structs
 
-from evotick_evolution.envs.robots import fleet_for, stage_of
+from evotick_evolution.envs.base import BatchEnv
+from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.masking import beyond_deadband
-from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
-from evotick_sims import motion
-from evotick_sims.trials import Trial
-
-# The first large array that is freed teaches glibc to keep memory of that size, rather than
-# to fault it in afresh for every batch, which can take longer than the simulation.
-np.empty(30 * 2**20, np.uint8)
+from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES
 
 
-class Log:
-    """Room for a batch's steps. `states` has a row for the start too."""
+class Recorder:
+    """Fills a trajectory, step by step. `senses` names the rows of the readings, if they are not the `env`'s."""
 
-    def __init__(self, experiment: Experiment, robots: int, steps: int) -> None:
-        self._experiment = experiment
-        self.states = np.empty((steps + 1, motion.RECORDED_ROWS, robots))
-        self.inputs = np.zeros((steps, len(experiment.controller.inputs), robots))
-        inputs_hold_ir = experiment.controller.inputs[: len(IR_NAMES)] == IR_NAMES
-        self.ir = None if inputs_hold_ir else np.zeros((steps, len(IR_NAMES), robots))
-        self.commands = np.zeros((steps, len(WHEEL_NAMES), robots))
-
-    def first(self, steps: int) -> "Log":
-        part = copy(self)
-        part.states, part.inputs, part.commands = (
-            self.states[: steps + 1],
-            self.inputs[:steps],
-            self.commands[:steps],
+    def __init__(self, scenario: Scenario, env: BatchEnv, steps: int, senses: Sequence[str] = ()) -> None:
+        self._scenario, self._env, robots, inputs = scenario, env, len(env.active), scenario.controller.inputs
+        senses = senses or env.senses
+        self.input_map = InputMap(inputs, senses, robots)
+        self._names = [name for name in senses if name not in env.image_senses]
+        self._rows = (
+            slice(len(self._names))
+            if self._names == [*senses[: len(self._names)]]
+            else [*map(senses.index, self._names)]
         )
-        part.ir = None if self.ir is None else self.ir[:steps]
-        return part
+        self._inputs = np.zeros((steps, len(inputs), robots))
+        self._senses = self._inputs if self._names == [*inputs] else np.zeros((steps, len(self._names), robots))
+        self._commands = np.zeros((steps, len(env.commands), robots))
+        self.variables = np.empty((steps + 1, len(env.variables), robots))
+        self.variables[0] = env.inspect()
 
-    def trajectory(self, steps_taken: Floats | Indices, step_s: float) -> Trajectory:
-        experiment, before, after = self._experiment, self.states[:-1], self.states[1:]
-        running = np.arange(len(before))[:, None] < steps_taken
-        ir = self.inputs[:, : len(IR_NAMES)] if self.ir is None else self.ir
-        wheels = after[:, motion.LEFT_WHEEL : motion.RIGHT_WHEEL + 1]
-        for robot in np.flatnonzero(~running[-1]):
+    def sensed(self, step: int, readings: Floats) -> Floats:
+        """Return the controller's inputs."""
+        if self._senses is not self._inputs:
+            self._senses[step] = readings[self._rows]
+        self._inputs[step] = inputs = self.input_map(readings)
+        return inputs
+
+    def driven(self, step: int, commands: Floats) -> None:
+        self._commands[step], self.variables[step + 1] = commands, self._env.inspect()
+
+    def trajectory(self, steps_taken: Floats | Indices, steps: int | None = None) -> Trajectory:
+        """Of the first `steps`, or of all that there is room for."""
+        variables, names = self.variables[: steps and steps + 1], self._env.variables
+        arrays = [values[:steps] for values in (self._senses, self._inputs, self._commands)]
+        running, last = np.arange(len(variables) - 1)[:, None] < steps_taken, int(steps_taken.max())
+        variables[last + 1 :] = variables[last]
+        # A rule may have gone on changing its variables, for as long as others in the batch were active.
+        own = variables[:, len(POSE_NAMES + MOVE_NAMES) * (names[0] in POSE_NAMES) :] if names else variables
+        for robot in np.flatnonzero(steps_taken < last):
             end = int(steps_taken[robot])
-            for values in (ir, self.inputs, self.commands, wheels):
-                values[end:, :, robot] = 0.0
-        return Trajectory(
-            stage_of(experiment).arena,
-            step_s,
-            before[:, motion.X_CM],
-            before[:, motion.Y_CM],
-            before[:, motion.HEADING_RAD],
-            before[:, motion.LIT] > 0,
-            ir,
-            self.inputs,
-            experiment.controller.inputs,
-            self.commands,
-            wheels,
-            (after[:, motion.TOUCHING] > 0) & running,
-            running,
-            experiment.rival is not None and experiment.rival.role == "predator",
-            experiment.robot.radius_cm,
-        )
+            own[end + 1 :, :, robot] = own[end, :, robot]
+            for values in arrays[self._senses is self._inputs :]:
+                values[end:last, :, robot] = 0.0
+        return Trajectory(self._scenario, self._env.step_s, self._names, names, running, *arrays, variables)  # type: ignore[call-arg]
 
 
-def roll_out(
-    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-) -> Trajectory:
-    stage, steps = stage_of(experiment), experiment.trial.steps
-    known = experiment.evolved_for
-    if known:
-        dead = tuple(
-            name for name in stage.robot.channels() if name in (*stage.robot.dead_sensors, *known.dead_sensors)
-        )
-        stage = replace(stage, robot=structs.replace(stage.robot, dead_sensors=dead))
-    simulation = fleet_for(experiment, stage, trials, len(genomes), experiment.genotype.eyes(genomes))
-    input_map = InputMap(experiment.controller.inputs, simulation.channels, len(simulation.active))
-    log, state = Log(experiment, len(simulation.active), steps), simulation.state[: motion.RECORDED_ROWS]
-    readings, ir = simulation.sense(), simulation.sense()[: len(IR_NAMES)]
-    log.states[0] = state
+def rollout(scenario: Scenario, env: BatchEnv, steps: int, controllers: BatchController) -> Trajectory:
+    """Step until every trial has ended. This is the only loop that drives a batch of controllers."""
+    _keep_freed_memory()
+    recorder, known = Recorder(scenario, env, steps), scenario.evolved_for
     for step in range(steps):
-        log.inputs[step] = inputs = input_map(readings)
-        if log.ir is not None:
-            log.ir[step] = ir
-        log.commands[step] = commands = controllers.act(inputs, stage.step_s, simulation.active)
-        remaining = simulation.move(beyond_deadband(commands, known.deadband_share) if known else commands)
-        log.states[step + 1] = state
+        commands = controllers.act(recorder.sensed(step, env.sense()), env.step_s, env.active)
+        remaining = env.drive(beyond_deadband(commands, known.deadband_share) if known else commands)
+        recorder.driven(step, commands)
         if not remaining:
-            log.states[step + 2 :] = state
             break
-    return log.trajectory(simulation.state[motion.STEPS], stage.step_s)
+    return recorder.trajectory(env.steps_taken)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once it has freed a large array, glibc keeps such memory and does not fault it in afresh for every batch."""
+    np.empty(30 * 2**20, np.uint8)

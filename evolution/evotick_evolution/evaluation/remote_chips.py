@@ -10,8 +10,8 @@ from contextlib import suppress
 import numpy as np
 
 from evotick_drivers.fpta.client import FptaClient
-from evotick_evolution.evaluation.backends import Backend, Batch, Columns, Work
-from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.evaluation.backends import Backend, Batch, Play, Result
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.chip import CONFIG_BITS, sense_to_volts, volts_to_command
 from evotick_runtime.controllers.batch import BatchController
@@ -29,16 +29,16 @@ class _RemoteChip(BatchController):
         self.client, self.loop = FptaClient(url), asyncio.new_event_loop()
         self.failures = 0
 
-    def run_trial(self, experiment: Experiment, work: Work, batch: Batch) -> Columns:
+    def run_trial(self, scenario: Scenario, play: Play[Result], batch: Batch) -> Result:
         genomes, (trial,) = batch
-        placed = experiment.controller.on_chip(experiment.genotype.brains(genomes[0]), trial)
+        placed = scenario.controller.on_chip(scenario.genotype.brains(genomes[0]), trial)
         if placed is None:
             raise InputError("only an fpta or routing controller can run on a chip; leave out the chip's URL")
         config, self._wiring = placed
-        if experiment.trial.scramble_chip:
+        if scenario.trial.scramble_chip:
             self.loop.run_until_complete(self.client.program(trial.stream(Use.LAYOUT).bytes(CONFIG_BITS // 8)))
         self.loop.run_until_complete(self.client.program(config))
-        return work(experiment, self, *batch)
+        return play(self, *batch)
 
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
         inputs = dict(zip(self._wiring.input_pins, sense_to_volts(senses[:, 0]).tolist(), strict=True))
@@ -62,18 +62,18 @@ class RemoteChips(Backend):
             self.close()
             raise
 
-    def _batch_shape(self, experiment: Experiment, genomes: int, trials: int) -> tuple[int, int]:
+    def batch_shape(self, scenario: Scenario, genomes: int, trials: int) -> tuple[int, int]:
         return 1, 1
 
-    def _run_batches(self, experiment: Experiment, work: Work, batches: Sequence[Batch]) -> list[Columns]:
-        results: dict[int, Columns] = {}
+    def map(self, scenario: Scenario, play: Play[Result], batches: Sequence[Batch]) -> list[Result]:
+        results: dict[int, Result] = {}
 
         def work_through(chip: _RemoteChip) -> None:
             with suppress(IndexError):
                 while chip.failures < _ATTEMPTS:
                     index = self._waiting.popleft()
                     try:
-                        results[index], chip.failures = chip.run_trial(experiment, work, batches[index]), 0
+                        results[index], chip.failures = chip.run_trial(scenario, play, batches[index]), 0
                     except DeviceError as error:
                         self._count_failure(chip, error)
                     except IndexError as error:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.scenario import Success, TrialSettings
 from evotick_evolution.evaluation.scores import Scores, mean_over_sets
-from evotick_evolution.runs.experiment import Success, TrialSettings
 from evotick_runtime.arrays import Floats
 
 
@@ -42,4 +42,4 @@ def trials_passed(scores: Scores, bar: Success) -> Floats:
     if bar.reached:
         return scores.reached
     good = scores.fitness >= (-np.inf if bar.fitness is None else bar.fitness)
-    return (good & ~(scores.crashed & (bar.crashes is not None)) & (scores.squares >= bar.squares)) * 1.0
+    return (good & ~((scores.crashed > 0) & (bar.crashes is not None)) & (scores.squares >= bar.squares)) * 1.0

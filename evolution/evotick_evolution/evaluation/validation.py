@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.scenario import MAX_TRIAL_STEPS, Success
 from evotick_evolution.evaluation.scores import Scores, averaged
-from evotick_evolution.runs.experiment import MAX_TRIAL_STEPS, Experiment, Success
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_runtime.arrays import Floats
 from evotick_sims.trials import Trial

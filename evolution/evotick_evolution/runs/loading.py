@@ -61,8 +61,7 @@ def experiment_from(
 def restored_experiment(table: Table, source: object) -> Experiment:
     """The experiment that a champion or a checkpoint carries."""
     check_version(table.get("version"), VERSION, source)
-    experiment = checked(table, Experiment, source)
-    task_named(experiment.task)
+    experiment = _checked(table, source)
     return with_data_found(experiment, source) if isinstance(source, Path) else experiment
 
 
@@ -85,7 +84,18 @@ def changed_for_test(evolved: Experiment, overrides: Overrides, folder: Path = P
 
 def _experiment(table: Table, source: object) -> Experiment:
     # Twice, so that a default of 90 is stored as 90.0, as it is once it has been read back.
-    return checked(checked(table, Experiment, source).table(), Experiment, source)
+    return _checked(_checked(table, source).table(), source)
+
+
+def _checked(table: Table, source: object) -> Experiment:
+    experiment = checked(table, Experiment, source)
+    try:
+        task_named(experiment.task).check_channels(experiment)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+    return experiment
 
 
 def _override_layers(overrides: Overrides, folder: Path) -> list[Layer]:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import best_first
 from evotick_evolution.evaluation.summary import Record, record_of
 from evotick_evolution.evaluation.validation import validate
@@ -65,7 +65,7 @@ def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
         return Checkpoint(prepared, _RANDOM_ORIGIN, Progress(), [], [])
     progress = _inherited(prepared, earlier)
     assert progress.ranked is not None
-    is_warm = task_named(earlier.experiment.task).warm_up is task_named(prepared.task).warm_up
+    is_warm = task_named(earlier.experiment.task).pretraining is task_named(prepared.task).pretraining
     digest = hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]
     origin = f"{_WARM_ORIGIN if is_warm else 'the'} population {digest}"
     return Checkpoint(prepared, origin, progress, [], [])
@@ -142,15 +142,15 @@ def outcome_of(checkpoint: Checkpoint, task: Task, backend: Backend) -> Outcome:
         genome, success = progress.ranked[0], False
         if progress.abandoned:
             attempts = np.array([genome, *(each for _, each in progress.abandoned)])
-            scores = score(
-                experiment, task, backend, attempts, fresh_trials(experiment.seed, StreamId.RACING, 0, count)
+            scores = Evaluator(experiment, task, backend)(
+                attempts, fresh_trials(experiment.seed, StreamId.RACING, 0, count)
             )
             genome = attempts[best_first(scores.fitness.mean(axis=1))[0]]
             evaluations += len(attempts) * evaluations_in(count)
         if experiment.success.is_set:
             success, trials, _ = validate(experiment, player_of(task, backend, genome), 0)
             evaluations += evaluations_in(trials)
-    scores = score(experiment, task, backend, genome[None], fresh_trials(experiment.seed, StreamId.TEST, 0, count))
+    scores = Evaluator(experiment, task, backend)(genome[None], fresh_trials(experiment.seed, StreamId.TEST, 0, count))
     record = record_of(scores, experiment.trial)
     fitness = record.fitness if math.isfinite(record.fitness) else None
     champion = Champion(experiment, genome, fitness, progress.generation)

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.scenario import Rival
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.kinds.base import Genome
-from evotick_evolution.runs.experiment import Experiment, Rival
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.generation import Evolution
 from evotick_evolution.searches.state import Generation, Progress, StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
@@ -57,4 +58,4 @@ def master_tournament(
     places = np.unique(np.linspace(0, len(progress.hall) - 1, _TOURNAMENT_SIZE).round().astype(np.int64))
     own, rivals = zip(*(progress.hall[place] for place in places.tolist()), strict=True)
     trials = fresh_trials(0, StreamId.EVALUATION, 0, len(places))
-    return places + 1, score(facing(experiment, rivals), task, backend, np.array(own), trials).fitness
+    return places + 1, Evaluator(facing(experiment, rivals), task, backend)(np.array(own), trials).fitness

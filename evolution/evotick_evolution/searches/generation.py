@@ -1,12 +1,11 @@
 """One generation. All its randomness is keyed by seed and generation, so a run resumes exactly."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import score, warm_up_scores
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores, best_first
 from evotick_evolution.evaluation.summary import is_promising, record_of
 from evotick_evolution.evaluation.validation import Score, validate
@@ -35,7 +34,7 @@ def bred(experiment: Experiment, ranked: Genomes | None, generation: int, specie
 
 
 def player_of(task: Task, backend: Backend, genome: Genome) -> Score:
-    return lambda experiment, trials: score(experiment, task, backend, genome[None], trials)
+    return lambda experiment, trials: Evaluator(experiment, task, backend)(genome[None], trials)
 
 
 class Evolution:
@@ -45,9 +44,9 @@ class Evolution:
         """`is_warm` if the run starts from a population that has had this warm-up."""
         self._experiment, self._task, self._backend, self._species = experiment, task, backend, species
         self._is_warm = is_warm
-        self._warm_up = task.warm_up if task.warm_up and task.warm_up.suits(experiment) else None
+        self._warm_up = task.pretraining if task.pretraining and task.pretraining.suits(experiment) else None
         self._tactics = experiment.search.tactics()
-        self.score = partial(score, experiment, task, backend)
+        self.score = Evaluator(experiment, task, backend)
         self._ranking = Ranking(experiment, self.score)
 
     def advance(self, last: Progress) -> tuple[Progress, Generation]:
@@ -60,9 +59,12 @@ class Evolution:
         return progress, self._summary(progress, stage, fitness)
 
     def _ranked_by_warm_up(self, progress: Progress, warm_up: Pretraining, genomes: Genomes) -> tuple[Progress, Floats]:
-        fitness = warm_up_scores(self._experiment, warm_up, self._backend, genomes)
+        fitness = self._warm_up_scores(warm_up, genomes)
         ranked = genomes[best_first(self._ranking.merit(genomes, fitness))]
         return replace(progress, ranked=ranked, evaluations=progress.evaluations + len(genomes)), fitness
+
+    def _warm_up_scores(self, warm_up: Pretraining, genomes: Genomes) -> Floats:
+        return warm_up.score(self._experiment, self.score.probe(warm_up.probe(self._experiment), genomes))
 
     def _try_on_task(self, progress: Progress, genomes: Genomes) -> tuple[Progress, Floats]:
         scores = self.score(genomes, self._training_trials(progress))

@@ -4,20 +4,19 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
-from evotick_evolution.analysis.traces import traces_of
-from evotick_evolution.envs.open_loop import LANES, glance, lived_poses, steering_of
-from evotick_evolution.evaluation.evaluator import lane_trials, warm_up_scores
+from evotick_evolution.envs.open_loop import POSE_CASES, POSES_A_CASE, Probe, case_trials, commands_and_inputs, pose_env
+from evotick_evolution.envs.scenario import Success
+from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.evaluation.scores import Scores, averaged, best_first
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.base import Genome, Genomes
-from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.experiment import Experiment, Success
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.generation import Evolution, breeding_stream
 from evotick_evolution.searches.nes import Tuner, untuned
 from evotick_evolution.searches.state import Generation, Progress, StreamId, evaluations_in, fresh_trials
@@ -29,7 +28,9 @@ _FILTER_SHARE = 0.6
 """Of the warm-up's generations."""
 _PROBES_EVERY, _WARM_UP_PROBES_EVERY = 30, 12
 _PROBED_TRIALS = 48
-_TRIAL_SETS = 2
+_TRIAL_SETS, _LANES = 2, 8
+_EARLY_S = 12.0
+_FORWARD_WEIGHT = 0.6
 
 
 def is_tuned(experiment: Experiment) -> bool:
@@ -58,7 +59,7 @@ class TunedEvolution(Evolution):
     def _practice(self) -> "TunedEvolution":
         """Nothing counts as a success there."""
         assert self._task.easier
-        easier = structs.replace(self._task.easier(self._experiment), success=Success())
+        easier = structs.replace(cast(Experiment, self._task.easier(self._experiment)), success=Success())
         return TunedEvolution(easier, self._task, self._backend)
 
     def _attempt(self, progress: Progress) -> _Attempt:
@@ -127,16 +128,13 @@ class TunedEvolution(Evolution):
         genomes = with_parameters(probes := tuner.probes(stream))
         evaluations = progress.evaluations + len(genomes)
         if warm_up:
-            work = warm_up.respond
+            probe = warm_up.probe(experiment)
         else:
             trials = fresh_trials(experiment.seed, StreamId.PROBING, progress.generation, _PROBED_TRIALS)
-            work = partial(
-                glance, lived_poses(traces_of(Champion(experiment, genomes[0]), self._backend, trials), stream)
-            )
+            poses = _lived_poses(self.score.trajectory(genomes[0], trials), stream)
+            probe = Probe(partial(pose_env, poses), case_trials(POSE_CASES, experiment.seed), commands_and_inputs)
             evaluations += evaluations_in(len(trials))
-        (answers,) = self._backend.run(
-            experiment, work, genomes, lane_trials(experiment, warm_up.lanes if warm_up else LANES)
-        )
+        answers = self.score.probe(probe, genomes)
         return replace(progress, tuning=tuner.probed(probes, steering_of(answers)), evaluations=evaluations)
 
     def _tune(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> tuple[Progress, Floats]:
@@ -144,7 +142,7 @@ class TunedEvolution(Evolution):
         pairs, scores = tuner.pairs(experiment.search.population // 2, stream), None
         children = with_parameters(pairs.reshape(2 * len(pairs), -1))
         if warm_up:
-            merits = fitness = warm_up_scores(experiment, warm_up, self._backend, children)
+            merits = fitness = self._warm_up_scores(warm_up, children)
         else:
             scores = self._try(children, progress.generation)
             merits = (scores.shaped if self._tactics.shaped else scores.fitness).mean(axis=1)
@@ -159,7 +157,7 @@ class TunedEvolution(Evolution):
 
     def _try(self, children: Genomes, generation: int) -> Scores:
         """The two of a pair meet the same trials, as many as fill the lanes of the chip model."""
-        count = -(-self._experiment.trial.count // LANES) * LANES
+        count = -(-self._experiment.trial.count // _LANES) * _LANES
         trials = fresh_trials(self._experiment.seed, StreamId.TRAINING, generation, _TRIAL_SETS * count)
         groups = np.array_split(children.reshape(len(children) // 2, 2, -1), min(_TRIAL_SETS, len(children) // 2))
         parts = [self.score(np.vstack(list(group)), trials[n::_TRIAL_SETS]) for n, group in enumerate(groups)]
@@ -171,3 +169,16 @@ class TunedEvolution(Evolution):
         better = best_first(scores.fitness.mean(axis=1))[: len(scores.fitness) // 2]
         pooled = Scores._make(column[better].reshape(1, -1) for column in scores)
         return self._consider(progress, progress.ranked[0], pooled)
+
+
+def _lived_poses(run: Trajectory, stream: Generator) -> Floats:
+    """Mostly from early in the trials, or a robot that has arrived would fill them all."""
+    weights = np.exp(-run.lived(run.t_s) / _EARLY_S)
+    chosen = stream.choice(len(weights), (POSE_CASES, POSES_A_CASE), p=weights / weights.sum())
+    return np.stack([run.lived(run.x_cm), run.lived(run.y_cm), run.lived(run.heading_rad) % math.tau])[:, chosen]
+
+
+def steering_of(answers: Floats) -> Floats:
+    """A row for each genome, whose length is a root mean square of its commands. Turning counts more than speed."""
+    left, right = (answers[..., wheel].reshape(len(answers), -1) for wheel in range(2))
+    return np.asarray(np.hstack([_FORWARD_WEIGHT * (left + right), right - left]) / 2 / left.shape[1] ** 0.5)

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from evotick_evolution.config import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
+from evotick_evolution.envs.scenario import Seed
 from evotick_evolution.runs.data_folders import with_data_digest
-from evotick_evolution.runs.experiment import Experiment, Seed
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.layers import Layer
 from evotick_evolution.runs.loading import changed_for_test, experiment_from
 from evotick_evolution.tasks.own_fitness import task_of

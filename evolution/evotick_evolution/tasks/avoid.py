@@ -1,18 +1,16 @@
 """Obstacle avoidance: Garvie et al. (2020), section 3.1."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from evotick_evolution.envs.open_loop import Probe, case_trials, input_env
+from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
-from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.wheeled import IR_NAMES
-from evotick_sims.trials import Trial
 
 _PAPER_STEP_S = 0.2
 _CRASH_SHARE = 0.5
@@ -40,20 +38,13 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     return scores * np.where(run.crashed, _CRASH_SHARE, 1)
 
 
-def _answer_patterns(
-    experiment: Experiment,
-    controllers: BatchController,
-    genomes: Genomes,
-    trials: Sequence[Trial],
-) -> list[Floats]:
-    """Hold each pattern of inputs steady, and return each robot's commands."""
-    inputs = np.ascontiguousarray(np.tile(_PATTERNS[[trial.key[-1] for trial in trials]].T, len(genomes)))
-    for _ in range(_SETTLING_STEPS):
-        commands = controllers.act(inputs, float(experiment.trial.step_s), np.ones(inputs.shape[1], np.bool_))
-    return [commands.T]
+def _probe(scenario: Scenario) -> Probe:
+    """Hold each pattern of inputs steady, and note the commands at the end."""
+    held = partial(input_env, np.repeat(_PATTERNS[:, None], _SETTLING_STEPS, axis=1))
+    return Probe(held, case_trials(len(_PATTERNS), scenario.seed), lambda run: run.commands[-1].T)
 
 
-def _reflexes(_experiment: Experiment, commands: Floats) -> Floats:
+def _reflexes(_scenario: Scenario, commands: Floats) -> Floats:
     """Go straight when nothing is near, turn away from what is, and turn without advancing at a wall."""
     forward, leftward = commands.mean(axis=2), commands[:, :, 1] - commands[:, :, 0]
     turns = np.clip(leftward[:, 1:6] - leftward[:, :1], -1, 1)
@@ -70,9 +61,8 @@ AVOID = Task(
     None,
     _shaped,
     Pretraining(
-        lambda experiment: experiment.controller.inputs == IR_NAMES,
-        len(_PATTERNS),
-        _answer_patterns,
+        lambda scenario: scenario.controller.inputs == IR_NAMES,
+        _probe,
         _reflexes,
     ),
     rewards=rewards,

@@ -3,29 +3,33 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from evotick_evolution.envs.trajectory import FitnessFunction, Performance
-from evotick_evolution.evaluation.backends import Work
+import numpy as np
+
+from evotick_evolution.envs.base import BatchEnv
+from evotick_evolution.envs.open_loop import Probe
+from evotick_evolution.envs.scenario import Scenario, check_channels
+from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
 from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.arrays import Floats
-from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.errors import InputError
+from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.trials import Trial
+
+AnyScenario = TypeVar("AnyScenario", bound=Scenario)
 
 
 @dataclass(frozen=True)
 class Pretraining:
-    """A score with no moving robot: how a controller answers some fixed situations."""
+    """A proxy fitness, with no moving robot: how a controller answers some fixed situations."""
 
-    suits: Callable[[Experiment], bool]
-    lanes: int
-    """How many copies of each controller are asked. The last number of a trial's key says which."""
-    respond: Work
-    score: Callable[[Experiment, Floats], Floats]
-    """Takes the answers, with genomes and lanes as their first axes, and scores each genome."""
-    filters: Callable[[Experiment, Floats], Floats] | None = None
+    suits: Callable[[Scenario], bool]
+    probe: Callable[[Scenario], Probe]
+    score: Callable[[Scenario, Floats], Floats]
+    """Takes the answers, with genomes and cases as their first axes, and scores each genome."""
+    filters: Callable[[Scenario, Floats], Floats] | None = None
     """The same, for what a genome's visual filters tell apart, whatever its controller makes of them."""
 
 
@@ -36,38 +40,44 @@ class Task:
     fitness: FitnessFunction
     reached: FitnessFunction | None = None
     """Whether each robot reached the task's goal."""
-    shaped: Callable[[Any, Floats], Floats] | None = None
+    shaped: Callable[[Trajectory, Floats], Floats] | None = None
     """From the trajectory and the fitness, a score that is better to climb. It is never reported."""
-    warm_up: Pretraining | None = None
+    pretraining: Pretraining | None = None
     zones: Sequence[str] = ()
     """What the arena must have."""
-    rewards: Callable[[Any], Floats] | None = None
-    """Each step's part in the fitness, from only that step and the first. For Gymnasium."""
+    rewards: FitnessFunction | None = None
+    """Shape (steps, robots): each step's part in the fitness, from only that step and the first. For Gymnasium."""
     is_summed: bool = False
     """Whether the fitness grows with the length of a trial."""
-    easier: Callable[[Experiment], Experiment] | None = None
-    """An experiment with the same genomes, to practise on."""
+    easier: Callable[[Scenario], Scenario] | None = None
+    """A scenario with the same genomes, to practise on."""
 
-    def prepare(self, experiment: Experiment) -> Experiment:
+    def check_channels(self, scenario: Scenario) -> None:
+        """Raise ValueError if the controller names a sense or a command that is not there."""
+        check_channels(scenario.controller, [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ())])
+
+    def prepare(self, scenario: AnyScenario) -> AnyScenario:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""
-        from evotick_evolution.envs.robots import lone_fleet, stage_of
+        self.make_env(scenario, scenario.genotype.random(np.random.default_rng(0))[None], [Trial((0,))])
+        return scenario
 
-        self.check(experiment)
-        lone_fleet(experiment, Trial((0,)))(stage_of(experiment).step_s)
-        return experiment
+    def make_env(self, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
+        """Return a world for each genome in each trial, and the most steps that a trial has."""
+        from evotick_evolution.envs.robots import robot_env  # Late, as a live run must not wait for numba.
 
-    def check(self, experiment: Experiment) -> None:
-        present = experiment.arena.zones() if experiment.arena else {}
-        if missing := [name for name in self.zones if name not in present]:
+        if missing := [name for name in self.zones if name not in scenario.required_arena().zones()]:
             raise InputError(
-                f"the {experiment.task} task needs a {missing[0]} in its arena, "
+                f"the {scenario.task} task needs a {missing[0]} in its arena, "
                 f"such as {missing[0]} = {{ centre_cm = [20, 20] }}"
             )
+        return robot_env(scenario, genomes, trials), scenario.trial.steps
 
-    def play(
-        self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-    ) -> Performance:
-        from evotick_evolution.envs.rollout import roll_out
-
-        self.check(experiment)
-        return roll_out(experiment, controllers, genomes, trials)
+    def columns(self, run: Trajectory) -> dict[str, Floats]:
+        """What a trace's CSV file holds, each of shape (steps, robots). Commands are as they are sent to a robot."""
+        kind, deadband = run.scenario.controller, run.scenario.known_body.deadband_share
+        pose = {"x_cm": run.x_cm, "y_cm": run.y_cm, "heading_deg": np.degrees(run.heading_rad) % 360}
+        return (
+            pose
+            | {name: run[name] for name in kind.inputs}
+            | {name: beyond_deadband(run[name], deadband) for name in kind.outputs}
+        )

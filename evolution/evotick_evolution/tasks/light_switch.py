@@ -6,14 +6,14 @@ import numpy as np
 
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.tasks.base import Task
-from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.arrays import Floats
 
 _LAST_SHARE, _STAYING = 0.2, 0.8
 
 
-def _basking(run: Trajectory) -> Flags:
+def _basking(run: Trajectory) -> Floats:
     distance_cm, lamp = run.distance_cm("lamp")
-    return (distance_cm < lamp.radius_cm) & run.lit & run.running
+    return ((distance_cm < lamp.radius_cm) & run.lit & run.running) * 1.0
 
 
 def fitness(run: Trajectory) -> Floats:
@@ -38,5 +38,5 @@ LIGHT_SWITCH = Task(
     reached,
     _shaped,
     zones=["lamp", "switch"],
-    rewards=lambda run: _basking(run) * 1.0,
+    rewards=_basking,
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import LocalBackend
-from evotick_evolution.evaluation.evaluator import score
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
@@ -25,7 +25,7 @@ def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> T
     """The task's warm-up and shaping serve its own fitness, so they go with it."""
     task = task_named(experiment.task)
     if fitness is not None:
-        return replace(task, fitness=fitness, warm_up=None, shaped=None)
+        return replace(task, fitness=fitness, pretraining=None, shaped=None)
     if experiment.own_fitness:
         raise InputError(
             f"this is scored by a Python function, `{experiment.own_fitness}`; pass it as `fitness=` "
@@ -39,5 +39,5 @@ def sample_scores(experiment: Experiment, task: Task) -> list[float]:
     stream = np.random.default_rng(0)
     genomes = np.array([experiment.genotype.founder(stream) for _ in range(_SAMPLE_GENOMES)])
     with LocalBackend(1) as backend:
-        scores = score(experiment, task, backend, genomes, fresh_trials(0, StreamId.EVALUATION, 0, 2))
+        scores = Evaluator(experiment, task, backend)(genomes, fresh_trials(0, StreamId.EVALUATION, 0, 2))
     return [float(each) for each in scores.fitness.ravel()]

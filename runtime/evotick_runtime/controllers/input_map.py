@@ -7,7 +7,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.compile.kernels import kernel
-from evotick_runtime.controllers.inputs import parse_input, required_channels
+from evotick_runtime.controllers.inputs import Input, parse_input, required_channels
 from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading
 
 
@@ -15,7 +15,7 @@ class InputMap:
     """Call it with a row for each of `channels`. The array returned is overwritten by the next call."""
 
     def __init__(self, inputs: Sequence[str], channels: Sequence[str], robots: int) -> None:
-        parsed = [parse_input(text) for text in inputs]
+        parsed = [Input((text,), False) if text in channels else parse_input(text) for text in inputs]
         self._is_identity = tuple(inputs) == tuple(channels)
         self._tables = (
             np.array([channels.index(name) for each in parsed for name in each.channels]),

@@ -8,25 +8,26 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Circle, Rectangle
 
 from evotick.reports.figures.canvas import INK, new_axes, svg_of
-from evotick_evolution.analysis.traces import Trace
+from evotick_evolution.analysis.traces import paths_cm
+from evotick_evolution.envs.trajectory import Trajectory
 from evotick_runtime.arrays import Floats
 from evotick_runtime.perception.retina import Image
-from evotick_sims.arena import Arena, Capsule
+from evotick_sims.arena import Capsule
 
 _ZONE_COLOURS = {"target": "#f6c9c4", "lamp": "#ffe9a8", "switch": "#c9ced6"}
 
 
-def paths_figure(arena: Arena, traces: Sequence[Trace]) -> str:
-    axes = new_axes("x, cm", "y, cm")
+def paths_figure(run: Trajectory) -> str:
+    arena, axes = run.arena, new_axes("x, cm", "y, cm")
     axes.set(xlim=(0, arena.width_cm), ylim=(0, arena.height_cm), aspect="equal")
     axes.spines[:].set_visible(True)
     for name, zone in arena.zones().items():
         axes.add_patch(Circle(zone.centre_cm, zone.radius_cm, color=_ZONE_COLOURS[name]))
     axes.add_collection(PolyCollection([_outline(each) for each in arena.capsules()], color=INK))
-    for trace in traces:
-        (line,) = axes.plot(*trace.points_cm.T, linewidth=0.9, marker="o", markevery=[0])
-        if trace.crashed:
-            axes.plot(*trace.points_cm[-1], "x", color=line.get_color(), markersize=10, markeredgewidth=2)
+    for path_cm, crashed in zip(paths_cm(run), run.crashed, strict=True):
+        (line,) = axes.plot(*path_cm.T, linewidth=0.9, marker="o", markevery=[0])
+        if crashed:
+            axes.plot(*path_cm[-1], "x", color=line.get_color(), markersize=10, markeredgewidth=2)
     return svg_of(axes)
 
 

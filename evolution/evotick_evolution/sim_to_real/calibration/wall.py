@@ -59,6 +59,6 @@ def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
     simulation = Simulation(Stage(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
     x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
     simulation.place(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
-    readings = simulation.sense()[[simulation.channels.index(name) for name in names]].T
+    readings = simulation.sense()[[simulation.senses.index(name) for name in names]].T
     telling = (readings > 0).sum(axis=1) >= 2
     return headings_rad.ravel()[telling], readings[telling]

@@ -1,22 +1,17 @@
 """The visual tasks' warm-up: what a robot that is set down at many places should do at each."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from evotick_evolution.envs.open_loop import GLANCES, LANES, glance
-from evotick_evolution.evaluation.backends import Columns
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.envs.open_loop import POSE_CASES, POSES_A_CASE, Probe, case_trials, commands_and_inputs, pose_env
+from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.tasks.base import Pretraining
 from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_runtime.arrays import Flags, Floats
-from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.arena import Arena
-from evotick_sims.trials import Trial
 
 _AHEAD_RAD, _ASIDE_RAD = 0.7, 1.4
 _STEERING_A_RAD, _SEARCHING_TURN = 0.45, 0.35
@@ -26,7 +21,7 @@ _STEP_CM, _LOOKOUT_CM = 0.25, 12.0
 
 
 class _Situations(NamedTuple):
-    """Each has shape (lanes, glances), after a first axis of three for the poses."""
+    """Each has shape (cases, poses), after a first axis of three for the poses."""
 
     poses: Floats
     bearing_rad: Floats
@@ -39,16 +34,15 @@ class _Situations(NamedTuple):
     """The most forward drive that the wall ahead allows."""
 
 
-def _situations(experiment: Experiment) -> _Situations:
-    assert experiment.arena
-    return _drawn(experiment.arena, experiment.robot.radius_cm, experiment.seed)
+def _situations(scenario: Scenario) -> _Situations:
+    return _drawn(scenario.required_arena(), scenario.robot.radius_cm, scenario.seed)
 
 
 @lru_cache(maxsize=2)
 def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
     """Many are near the target or a wall, and many nearly face the right way."""
     assert arena.target
-    stream, shape, field = np.random.default_rng(seed), (LANES, GLANCES), distance_field(arena, radius_cm)
+    stream, shape, field = np.random.default_rng(seed), (POSE_CASES, POSES_A_CASE), distance_field(arena, radius_cm)
     cells = np.argwhere(field.is_free)
     weights = (1 + (0.05 + field.length_cm[*cells.T] / 25) ** -1.3) * (1 + 0.5 * (field.room_cm[*cells.T] < 5))
     corners = stream.choice(cells, shape, p=weights / weights.sum())
@@ -69,10 +63,9 @@ def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
     )
 
 
-def _respond(
-    experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-) -> Columns:
-    return glance(_situations(experiment).poses, experiment, controllers, genomes, trials)
+def _probe(scenario: Scenario) -> Probe:
+    posed = partial(pose_env, _situations(scenario).poses)
+    return Probe(posed, case_trials(POSE_CASES, scenario.seed), commands_and_inputs)
 
 
 def _approach(at: _Situations) -> Floats:
@@ -84,9 +77,9 @@ def _turns(at: _Situations) -> Floats:
     return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, _SEARCHING_TURN) * ~at.is_there
 
 
-def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
+def _reflexes(scenario: Scenario, answers: Floats) -> Floats:
     """Head for a target that is ahead, turn until it is, slow at walls, and stop only at it."""
-    at, commands = _situations(experiment), answers[..., :2]
+    at, commands = _situations(scenario), answers[..., :2]
     forward, leftward = commands.mean(axis=3), (commands[..., 1] - commands[..., 0]) / 2
     wanted = np.where(at.is_ahead, _approach(at), np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
     driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
@@ -96,12 +89,12 @@ def _reflexes(experiment: Experiment, answers: Floats) -> Floats:
     searching = (at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
     turning = np.square(leftward - _turns(at)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
     loss = (driving + _TURN_WEIGHT * turning).mean(axis=(1, 2))
-    return np.asarray(_FILTER_WEIGHT * _filters(experiment, answers) - loss)
+    return np.asarray(_FILTER_WEIGHT * _filters(scenario, answers) - loss)
 
 
-def _filters(experiment: Experiment, answers: Floats) -> Floats:
+def _filters(scenario: Scenario, answers: Floats) -> Floats:
     """Minus what no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
-    at = _situations(experiment)
+    at = _situations(scenario)
     speeds = np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there
     wishes = np.column_stack([speeds.ravel(), _turns(at).ravel() * _TURN_WEIGHT**0.5])
     inputs = answers[..., 2:].reshape(len(answers), len(wishes), -1)
@@ -112,4 +105,4 @@ def _filters(experiment: Experiment, answers: Floats) -> Floats:
     return np.asarray((weights * likeness).sum(axis=(1, 2)) - wishes.var(axis=0).sum())
 
 
-WARM_UP = Pretraining(lambda experiment: experiment.camera is not None, LANES, _respond, _reflexes, _filters)
+PRETRAINING = Pretraining(lambda scenario: scenario.camera is not None, _probe, _reflexes, _filters)

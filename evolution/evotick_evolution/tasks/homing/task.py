@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
-from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.homing.distance_field import distance_field
-from evotick_evolution.tasks.homing.pretraining import WARM_UP
+from evotick_evolution.tasks.homing.pretraining import PRETRAINING
 from evotick_runtime.arrays import Floats
 
 _KEPT_AFTER_A_CRASH = 0.3
@@ -36,7 +36,7 @@ def reached(run: Trajectory) -> Floats:
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
     """Eq. 4 is ruled by trials that start near the target, and gives little for the last centimetres."""
-    (distance_cm, target), field = run.distance_cm("target"), distance_field(run.arena, run.radius_cm)
+    (distance_cm, target), field = run.distance_cm("target"), distance_field(run.arena, run.scenario.robot.radius_cm)
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
     way_left = field.at(field.length_cm, run.x_cm, run.y_cm) / field.longest_cm
     nearness = 1 - way_left + 0.5 / (1 + beyond_cm / 8)
@@ -53,11 +53,10 @@ def _idleness(run: Trajectory) -> Floats:
     return np.asarray(weakness**2 * run.running + _DAWDLING * np.maximum(1 - np.abs(places - earlier) / _STRIDE_CM, 0))
 
 
-def _emptied(experiment: Experiment) -> Experiment:
-    assert experiment.arena
-    arena = structs.replace(experiment.arena, walls=(), cylinders=())
-    trial = structs.replace(experiment.trial, step_s=2 * experiment.trial.step_s)
-    return structs.replace(experiment, arena=arena, trial=trial)
+def _emptied(scenario: Scenario) -> Scenario:
+    arena = structs.replace(scenario.required_arena(), walls=(), cylinders=())
+    trial = structs.replace(scenario.trial, step_s=2 * scenario.trial.step_s)
+    return structs.replace(scenario, arena=arena, trial=trial)
 
 
 HOMING = Task(
@@ -65,7 +64,7 @@ HOMING = Task(
     fitness,
     reached,
     _shaped,
-    WARM_UP,
+    PRETRAINING,
     zones=["target"],
     rewards=rewards,
 )

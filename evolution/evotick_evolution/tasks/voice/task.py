@@ -5,44 +5,67 @@ from pathlib import Path
 
 import numpy as np
 
-from evotick_evolution.envs.trajectory import step_sum
+from evotick_evolution.envs.base import BatchEnv
+from evotick_evolution.envs.scenario import BUCKET_NAMES, Scenario, check_channels
+from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.voice.hearing import Hearing, hear_trials
-from evotick_evolution.tasks.voice.vocabulary import with_vocabulary
+from evotick_evolution.tasks.base import AnyScenario, Task
+from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, output_v, word_env, word_means
+from evotick_evolution.tasks.voice.vocabulary import utterances_of, with_vocabulary
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
-from evotick_runtime.controllers.batch import BatchController
 from evotick_sims.trials import Trial
 
 _MARGIN_V = 0.4
+_GAP_DEVIATION = 1.5
+_FRAMES_A_WORD = 32
+"""With its gap, roughly. A trial's duration sets how many words it has."""
 
 
-def fitness(run: Hearing) -> Floats:
+def fitness(run: Trajectory) -> Floats:
     """Eq. 11."""
-    errors = np.square((run.wanted_v - run.output_v) / SUPPLY_V) * run.running
+    errors = np.square((run["wanted_v"] - output_v(run)) / SUPPLY_V) * run.running
     return np.asarray(1 - step_sum(errors) / run.running.sum(axis=0))
 
 
-def reached(run: Hearing) -> Floats:
+def _margins_v(run: Trajectory) -> Floats:
+    """How far each word's mean output is on the right side of half the supply."""
+    means_v, wanted_v = (word_means(run, volts) - SUPPLY_V / 2 for volts in (output_v(run), run["wanted_v"]))
+    return np.asarray(means_v * np.sign(wanted_v))
+
+
+def reached(run: Trajectory) -> Floats:
     """The share of words that are labelled rightly."""
-    return np.asarray((run.margins_v() > 0).mean(axis=0))
+    return np.asarray((_margins_v(run) > 0).mean(axis=0))
 
 
-def _shaped(run: Hearing, scores: Floats) -> Floats:
+def _shaped(run: Trajectory, scores: Floats) -> Floats:
     """The label comes from a word's mean output, which Eq. 11 rewards only weakly."""
-    return step_sum(-np.logaddexp(0, -run.margins_v() / _MARGIN_V)) / len(run.word_ends)
+    losses = np.logaddexp(0, -_margins_v(run) / _MARGIN_V)
+    return -step_sum(losses) / len(losses)
 
 
 class _VoiceTask(Task):
-    def prepare(self, experiment: Experiment) -> Experiment:
-        return with_vocabulary(experiment)
+    def check_channels(self, scenario: Scenario) -> None:
+        check_channels(scenario.controller, BUCKET_NAMES, ["word"])
 
-    def play(
-        self, experiment: Experiment, controllers: BatchController, genomes: Genomes, trials: Sequence[Trial]
-    ) -> Hearing:
-        return hear_trials(experiment, controllers, len(genomes), trials)
+    def prepare(self, scenario: AnyScenario) -> AnyScenario:
+        return with_vocabulary(scenario)
+
+    def make_env(self, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
+        assert scenario.voice
+        words, count = utterances_of(scenario.voice), max(scenario.trial.steps // _FRAMES_A_WORD, 2)
+        scripts = []
+        for stream in (trial.stream() for trial in trials):
+            labels = stream.permutation(np.arange(count) + stream.integers(2)) % 2
+            gaps = np.maximum(np.rint(stream.normal(GAP_FRAMES, _GAP_DEVIATION, count)), 1).astype(np.int64)
+            picks = [words[label][stream.integers(len(words[label]))] for label in labels]
+            scripts.append(list(zip(gaps.tolist(), picks, labels.tolist(), strict=True)))
+        longest = count * (2 * GAP_FRAMES + max(len(utterance) for word in words for utterance in word))
+        return word_env(scenario, len(genomes), scripts, longest)
+
+    def columns(self, run: Trajectory) -> dict[str, Floats]:
+        return {name: run[name] for name in (*BUCKET_NAMES, "wanted_v")} | {"output_v": output_v(run)}
 
 
 VOICE = _VoiceTask([Path(__file__).with_name("voice.toml")], fitness, reached, _shaped)

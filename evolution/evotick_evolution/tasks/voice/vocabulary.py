@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.envs.scenario import Voice
+from evotick_evolution.tasks.base import AnyScenario
 from evotick_evolution.tasks.voice.audio import RATE_HZ, buckets_of, word_buckets
-from evotick_evolution.tasks.voice.settings import Voice
 from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 from evotick_runtime.arrays import Floats
 from evotick_runtime.errors import InputError
@@ -23,9 +23,9 @@ _FULL_PERCENTILE = 90
 Utterances = list[Floats]
 
 
-def with_vocabulary(experiment: Experiment) -> Experiment:
+def with_vocabulary(scenario: AnyScenario) -> AnyScenario:
     """Fill in the words and the gains, which a champion then carries."""
-    voice = experiment.voice
+    voice = scenario.voice
     assert voice
     if not voice.data:
         log.warning("no recordings were given, so the words are synthetic; use --data for speech")
@@ -35,7 +35,7 @@ def with_vocabulary(experiment: Experiment) -> Experiment:
         np.vstack([utterance for word in utterances_of(voice) for utterance in word]), _FULL_PERCENTILE, axis=0
     )
     gains = tuple(float(f"{gain:.4g}") for gain in 1 / np.maximum(levels, 1e-6))
-    return structs.replace(experiment, voice=structs.replace(voice, gains=voice.gains or gains))
+    return structs.replace(scenario, voice=structs.replace(voice, gains=voice.gains or gains))
 
 
 def utterances_of(voice: Voice) -> list[Utterances]:
