@@ -76,7 +76,7 @@ def compare(genomes, steps=1000):
 def measure(evolved_genomes):
     stream = np.random.default_rng(2027)
     groups = {
-        "random": compare([Fpta().random(stream) for _ in range(60)]),
+        "random": compare([Fpta().paper_initial(stream) for _ in range(60)]),
         "evolved": compare(evolved_genomes),
     }
     return {"chip_vs_ngspice": min(group["ratio"] for group in groups.values()), "chip": groups}

@@ -19,4 +19,4 @@ QUICK_DEFAULT = QUICK | {
 def random_champion(task="avoid", draw=1, **settings):
     experiment = load_experiment(task, {key.replace("__", "."): value for key, value in settings.items()})
     experiment = task_named(task).prepare(experiment)
-    return Champion(experiment, experiment.genotype.random(np.random.default_rng(draw)))
+    return Champion(experiment, experiment.kind.paper_initial(np.random.default_rng(draw)))

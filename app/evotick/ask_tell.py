@@ -1,7 +1,7 @@
 """Our evaluation for other people's searches, and our searches for other people's evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evotick_evolution.config import Overrides
-from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
+from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation import evaluator
 from evotick_evolution.evaluation.backends import LocalBackend
-from evotick_evolution.evaluation.scores import averaged, best_first
-from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.evaluation.scores import best_first
+from evotick_evolution.evaluation.streams import breeding_stream
+from evotick_evolution.kinds.base import Genomes, stacked
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.loading import load_experiment
-from evotick_evolution.searches.generation import bred
-from evotick_evolution.searches.state import StreamId, fresh_trials
-from evotick_evolution.tasks.own_fitness import name_of, task_of
+from evotick_evolution.runs.own_fitness import name_of, task_of
+from evotick_evolution.searches.generational import Generational
+from evotick_evolution.tasks.base import one_each
 from evotick_runtime.arrays import Floats
-from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.errors import InputError
 
 
@@ -51,27 +51,28 @@ class Evaluator:
         workers: int | None = None,
     ) -> None:
         experiment = load_experiment(task, settings, name_of(fitness))
-        self._task = task_of(experiment, fitness)
-        self.experiment = self._task.prepare(experiment)
-        self.size = len(self.experiment.genotype.random(np.random.default_rng(0)))
-        self._work = partial(_measure, [self._task.fitness, *measures])
-        self._backend, self._calls = LocalBackend(workers), 0
+        goal = replace(
+            task_of(experiment, fitness), measures={str(n): partial(one_each, f) for n, f in enumerate(measures)}
+        )
+        self.experiment = goal.prepare(experiment)
+        self.size = len(self.experiment.kind.paper_initial(np.random.default_rng(0)))
+        self._evaluate, self._calls = evaluator.Evaluator(self.experiment, goal, LocalBackend(workers)), 0
 
     def __call__(self, genomes: ArrayLike, trial_set: int | None = None) -> Evaluation:
         """All the genomes meet the same trials: new ones on each call, or the set with this number."""
         self._calls += 1
-        experiment, number = self.experiment, self._calls if trial_set is None else trial_set
-        trials = fresh_trials(experiment.seed, StreamId.TRAINING, number, experiment.trial.count)
-        evaluate = evaluator.Evaluator(experiment, self._task, self._backend)
-        table = evaluate.table(self._task.make_env, self._work, self._decoded(genomes), trials)
-        return Evaluation(table[..., 0], table[..., 1:], averaged(table[..., 0], experiment.trial.average))
+        scores = replace(self._evaluate, generation=self._calls if trial_set is None else trial_set)(
+            self._decoded(genomes)
+        )
+        measures = np.reshape([scores[name] for name in self._evaluate.task.measures], (-1, *scores.fitness.shape))
+        return Evaluation(scores.fitness, np.moveaxis(measures, 0, -1), scores.score)
 
     def champion(self, genome: ArrayLike) -> Champion:
         """To save, evaluate, run or export."""
         return Champion(self.experiment, self._decoded(genome)[0])
 
     def close(self) -> None:
-        self._backend.close()
+        self._evaluate.backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,11 +84,7 @@ class Evaluator:
         rows = np.atleast_2d(np.asarray(genomes, np.float64))
         if rows.shape[1:] != (self.size,) or not len(rows) or not np.isfinite(rows).all():
             raise InputError(f"genomes must be rows of {self.size} finite numbers; these have shape {rows.shape}")
-        return self.experiment.genotype.from_floats(rows)
-
-
-def _measure(functions: Sequence[FitnessFunction], run: Trajectory, _controllers: BatchController) -> Floats:
-    return np.column_stack([evaluator.one_each(function, run) for function in functions])
+        return self.experiment.kind.from_floats(rows)
 
 
 class AskTell:
@@ -95,8 +92,12 @@ class AskTell:
 
     def __init__(self, task: str | Path = "avoid", *, settings: Overrides = ()) -> None:
         self._experiment = load_experiment(task, settings)
-        self._experiment.search.check_size(self._experiment.genotype)
-        self.generation = 0
+        self._experiment.search.check_size(self._experiment.kind)
+        if not isinstance(search := self._experiment.search, Generational):
+            raise InputError(
+                "only a search that breeds whole generations can be asked and told; choose default or paper"
+            )
+        self._search, self.generation = search, 0
         self.ranked: Genomes | None = None
         """The last generation that was told, best first."""
         self._asked: Genomes | None = None
@@ -104,7 +105,10 @@ class AskTell:
     def ask(self) -> Genomes:
         """The same genomes until `tell` is called."""
         if self._asked is None:
-            self._asked = bred(self._experiment, self.ranked, self.generation + 1)
+            stream = breeding_stream(self._experiment.seed, self.generation + 1)
+            self._asked = stacked(
+                self._search.breed(self._experiment.kind, [] if self.ranked is None else self.ranked, stream)
+            )
         return self._asked.copy()
 
     def tell(self, scores: ArrayLike) -> None:
@@ -112,5 +116,5 @@ class AskTell:
         values = np.asarray(scores, np.float64)
         if self._asked is None or values.shape != (len(self._asked),):
             raise InputError("`tell` takes one score for each genome of the last `ask`")
-        self.ranked = self._asked[best_first(np.where(np.isfinite(values), values, np.nan))]
+        self.ranked = stacked([self._asked[n] for n in best_first(np.where(np.isfinite(values), values, np.nan))])
         self._asked, self.generation = None, self.generation + 1

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect
 
+from evotick_runtime.components import Choice, decode_choice
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 
@@ -106,21 +107,21 @@ def merged(base: Table, changes: Table) -> Table:
 
 def checked(table: Any, kind: type[Settings], source: object) -> Settings:
     try:
-        return msgspec.convert(table, kind)
+        return msgspec.convert(table, kind, dec_hook=decode_choice)
     except msgspec.ValidationError as error:
         raise InputError(f"{source}: {_explain(str(error), kind)}") from None
 
 
 def _explain(message: str, kind: type) -> str:
-    problem, _, place = message.partition(" - at `$.")
-    place = place.removesuffix("`")
+    problem, *places = message.split(" - at `$.")
+    place = ".".join(each.removesuffix("`") for each in reversed(places))
     known = list(_keys(msgspec.inspect.type_info(kind), ""))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         key = f"{place}.{unknown[1]}".removeprefix(".")
         return f"unknown setting `{key}`; {_hint(re.sub(r'[][0-9]', '', place), unknown[1], known)}"
     if problem.startswith(("Invalid value", "Invalid enum value")):
         choices = (choice for key, choice in known if key == re.sub(r"[][0-9]", "", place) and choice)
-        problem = problem.replace("enum ", "") + "; choose from " + ", ".join(dict.fromkeys(choices))
+        problem = problem.replace("enum ", "") + "; choose from " + ", ".join(sorted(set(choices)))
     problem = problem.replace("Object missing required field", "missing").replace("`object`", "a table")
     return f"{place}: {problem[0].lower()}{problem[1:]}" if place else problem
 
@@ -141,6 +142,9 @@ def _keys(info: msgspec.inspect.Type, prefix: str) -> Iterator[tuple[str, str]]:
     if isinstance(info, msgspec.inspect.UnionType):
         for member in info.types:
             yield from _keys(member, prefix)
+    elif isinstance(info, msgspec.inspect.CustomType) and isinstance(info.cls, Choice):
+        for component in info.cls.members().values():
+            yield from _keys(msgspec.inspect.type_info(component), prefix)
     elif isinstance(info, msgspec.inspect.VarTupleType | msgspec.inspect.ListType):
         yield from _keys(info.item_type, prefix)
     elif isinstance(info, msgspec.inspect.LiteralType):

@@ -15,11 +15,11 @@ import evotick
 from champions import QUICK, QUICK_DEFAULT, random_champion
 from evotick_drivers.fpta.emulator import serve_chip
 from evotick_drivers.transport.faults import FaultInjector, Faults
+from evotick_evolution.evaluation.streams import StreamId
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs import loop
 from evotick_evolution.runs.checkpoint import load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
-from evotick_evolution.searches.state import StreamId
 from evotick_evolution.tasks.base import Task
 from evotick_sims.chip.model import ChipModel
 from rigs import WireChip, eventually, python_process, refusing_port
@@ -75,11 +75,9 @@ def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search,
         evolve(tmp_path / "pieces", generations=generations, **options)
     assert files(tmp_path / "whole") == files(tmp_path / "pieces")
     assert [row["generation"] for row in rows(tmp_path / "pieces/generations.csv")] == list("123456")
-    progress, is_tuned = load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").progress, task == "homing"
-    assert (len(progress.ranked), [generation for generation, _ in progress.abandoned]) == (
-        8 + is_tuned,
-        [4] * is_tuned,
-    )
+    state, is_tuned = load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").state, task == "homing"
+    assert len(state.ranked) == 8 + is_tuned
+    assert getattr(state, "restarts", []) == [4] * is_tuned
 
 
 def test_without_noise_the_best_never_falls(tmp_path):
@@ -103,7 +101,7 @@ def test_a_write_that_is_cut_short_loses_only_its_generation(tmp_path, monkeypat
         patch.setattr("os.fsync", fill_the_disk)
         with pytest.raises(evotick.InputError, match="cannot write"):
             evolve(tmp_path / "cut")
-    assert load_checkpoint(tmp_path / "cut/checkpoint.msgpack").progress.generation == 5
+    assert load_checkpoint(tmp_path / "cut/checkpoint.msgpack").generation == 5
     evolve(tmp_path / "cut")
     assert files(tmp_path / "whole") == files(tmp_path / "cut")
 
@@ -123,12 +121,14 @@ async def test_a_killed_run_ends_as_one_that_was_never_saved(tmp_path):
     ]
     async with python_process("-m", "evotick", *line, "--generations", "1000000"):
         await eventually(lambda: (tmp_path / "generations.csv").exists() and rows(tmp_path / "generations.csv"), 120)
-    last = load_checkpoint(tmp_path / "checkpoint.msgpack").progress.generation + 3
+    last = load_checkpoint(tmp_path / "checkpoint.msgpack").generation + 3
     evolve(tmp_path, controller="mlp", generations=last)
     resumed = load_checkpoint(tmp_path / "checkpoint.msgpack")
     task = evotick.commands.evolve.task_of(resumed.experiment)
-    unsaved = loop.carry_on(loop.beginning(resumed.experiment, task), task, evotick.commands.backends.LocalBackend(1))
-    assert np.array_equal(resumed.progress.ranked, unsaved.progress.ranked)
+    unsaved = loop.run_generations(
+        loop.initialise(resumed.experiment, task), task, evotick.commands.backends.LocalBackend(1)
+    )
+    assert np.array_equal(resumed.state.ranked, unsaved.state.ranked)
     assert resumed.history == unsaved.history
 
 
@@ -184,10 +184,9 @@ def test_a_stage_starts_from_the_one_before(tmp_path, kind):
     settings = QUICK_DEFAULT | {"search.tuning": False}
     evolve(tmp_path / "homing", "homing", settings, controller=kind, generations=1, start_from=tmp_path / "avoid")
     before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("avoid", "homing"))
-    best = before.progress.ranked[0]
+    best = before.state.ranked[0]
     assert any(
-        np.array_equal(each[:6144], best) if kind == "fpta" else set(best) <= set(each)
-        for each in after.progress.ranked
+        np.array_equal(each[:6144], best) if kind == "fpta" else set(best) <= set(each) for each in after.state.ranked
     )
 
 
@@ -270,8 +269,8 @@ def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path
     filters, tuning = (np.array([float(row["mean"]) for row in part]) for part in (homing[:24], homing[24:]))
     assert filters[-1] > filters[0] + 0.02
     assert tuning[-1] > tuning[0] + 0.02
-    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").progress for name in ("homing", "maze"))
-    assert np.array_equal(after.tuning.prior_mean, before.tuning.prior_mean, equal_nan=True)
+    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").state for name in ("homing", "maze"))
+    assert np.array_equal(after.distribution.prior_mean, before.distribution.prior_mean, equal_nan=True)
 
 
 def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(tmp_path):
@@ -288,7 +287,7 @@ def test_any_lone_robots_task_can_be_tuned(tmp_path, task, kind):
     evolve(
         tmp_path, task, QUICK_DEFAULT | {"search.tuning": True, "search.patience": 0}, controller=kind, generations=4
     )
-    assert load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.age > 0
+    assert load_checkpoint(tmp_path / "checkpoint.msgpack").state.distribution.age > 0
 
 
 @pytest.mark.parametrize("repeats", [0, 2])
@@ -321,7 +320,7 @@ def test_tuning_counts_every_scoring(tmp_path, monkeypatch):
     settings = QUICK_DEFAULT | {"trial.count": 6, "search.warm_up_generations": 0, "search.patience": 0}
     result = evolve(tmp_path, "homing", settings, generations=3)
     # A nudged dial's eight lanes of sixty glances are as many steps as six whole trials.
-    probes = len(load_checkpoint(tmp_path / "checkpoint.msgpack").progress.tuning.centre) + 1
+    probes = len(load_checkpoint(tmp_path / "checkpoint.msgpack").state.distribution.centre) + 1
     assert result.evaluations == pytest.approx((sum(robots) - 8 * probes) / 6 + probes, abs=0.5)
 
 
@@ -332,3 +331,20 @@ def test_the_maze_is_practised_in_the_empty_room_where_nothing_is_a_success(tmp_
     assert evolve(tmp_path, "maze", settings, controller="mlp").generations == 5
     assert [row["stage"] for row in rows(tmp_path / "generations.csv")] == ["warm-up"] * 4 + ["task"]
     assert [count for count, _ in itertools.groupby(cylinders)] == [5, 0, 5]  # The first only checks the arena.
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "reported"),
+    [
+        ("homing", {"search.finalists": 3}, "search.finalists makes no difference"),
+        ("avoid", {"search.patience": 3}, "search.patience makes no difference"),
+        ("light-switch", {"search.warm_up_generations": 3, "search.population": 16}, "warm_up_generations makes no"),
+        ("avoid", {"search.tuning": True, "controller": "plastic"}, "so this run breeds"),
+        ("homing", {"search.patience": 3}, ""),
+        ("avoid", {"search.finalists": 3}, ""),
+    ],
+)
+def test_a_setting_that_the_search_does_not_use_is_reported(tmp_path, task, settings, reported, caplog):
+    evolve(tmp_path, task, QUICK | {"controller": "mlp"} | settings, generations=1)
+    assert reported in caplog.text
+    assert caplog.text.count("search.") == bool(reported)

@@ -4,17 +4,11 @@ import numpy as np
 import pytest
 
 import evotick
-from champions import QUICK, random_champion
+from champions import random_champion
 from evotick_evolution.envs.robots import lone_fleet
 from evotick_sims.trials import Trial
 
 pytestmark = pytest.mark.xfail(strict=True, raises=AssertionError)
-
-
-@pytest.mark.parametrize(("task", "key"), [("homing", "search.finalists"), ("avoid", "search.patience")])
-def test_a_setting_that_the_search_does_not_use_is_reported(tmp_path, task, key, caplog):
-    evotick.evolve(task, out=tmp_path, generations=1, controller="mlp", settings=QUICK | {key: 3}, workers=1)
-    assert key in caplog.text
 
 
 def test_a_delay_shorter_than_a_step_is_the_delay_that_was_asked_for():

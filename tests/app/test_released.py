@@ -32,13 +32,13 @@ def test_a_run_goes_on_with_the_search_that_began_it(stored, task, monkeypatch):
     history = load_checkpoint(Path("run/checkpoint.msgpack")).history
     evotick.evolve(task, settings={"success.sets": 1}, **options)
     after = load_checkpoint(Path("run/checkpoint.msgpack"))
-    assert (after.history[:2], after.progress.evaluations, after.progress.tuning) == (history, 60, None)
+    assert (after.history[:2], after.evaluations, after.experiment.search.tuning) == (history, 60, False)
 
 
 def test_a_study_takes_another_seed_with_the_search_that_began_it(stored):
     evotick.study(stored / "study.toml", out=stored / "study", seeds=2, workers=1)
     runs = [load_checkpoint(file) for file in stored.glob("study/runs/*/*/checkpoint.msgpack")]
-    assert [run.progress.evaluations for run in runs] == [40, 40]
+    assert [run.evaluations for run in runs] == [40, 40]
 
 
 VERSION_2 = Path(__file__).parents[1] / "released/0.2.0"

@@ -6,15 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from evotick_evolution.kinds.base import Kind
 from evotick_evolution.searches.paper import PaperGa
 
-UNMUTATED = SimpleNamespace(mutate=lambda genome, _stream: genome)
+UNMUTATED = SimpleNamespace(paper_mutate=lambda genome, _stream: genome, crossover=Kind().crossover)
 
 
 def children_of(ranked_count, **settings):
     """Each parent's genes all hold its rank, so a child shows whose they are. The elite is left out."""
     ranked = np.repeat(np.arange(ranked_count)[:, None], 50, axis=1)
-    return PaperGa(**settings).breed(UNMUTATED, ranked, np.random.default_rng(0))[1:]
+    return np.array(PaperGa(**settings).breed(UNMUTATED, ranked, np.random.default_rng(0))[1:])
 
 
 def test_six_children_in_ten_are_cut_at_one_point_anywhere():

@@ -4,16 +4,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from champions import random_champion
+from evaluators import evaluator_of
 from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import averaged, best_first
-from evotick_evolution.kinds.filters import Genotype
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.checkpoint import Checkpoint
 from evotick_evolution.runs.loading import load_experiment
 from evotick_evolution.runs.loop import outcome_of
+from evotick_evolution.searches.nes_schedule import NesState
 from evotick_evolution.searches.paper import PaperGa
-from evotick_evolution.searches.state import Progress, StreamId, evaluations_in, fresh_trials
 from evotick_evolution.tasks.avoid import AVOID
 from evotick_evolution.tasks.homing.task import HOMING
 from evotick_sims.chip.genome import decode, field_codes
@@ -24,7 +25,13 @@ STRAIGHT = {"controller": {"kind": "mlp", "hidden": []}, "robot.motor_noise": 0,
 
 def test_eq_1_weighs_the_worst_trial_most():
     assert averaged(np.array([30.0, 10, 20])) == pytest.approx((3 * 10 + 2 * 20 + 30) / 6)
-    assert [evaluations_in(count) for count in (1, 6, 180)] == [1, 1, 30]
+
+
+@pytest.mark.parametrize(("trials", "cost"), [(1, 1), (6, 1), (180, 30)])
+def test_an_evaluation_is_six_trials_or_fewer(trials, cost):
+    evaluate = evaluator_of(lambda *_: 0)
+    evaluate.on(evaluate.scenario)([None], evaluate.trials(trials))
+    assert evaluate.evaluations == cost
 
 
 def test_nan_ranks_last():
@@ -51,7 +58,7 @@ def test_eq_4_on_a_straight_run_into_the_target():
     )
     points = [0, 2.4 / 20, 4.8 / 20, 7.2 / 20, 2, 2]
     scores = Evaluator(experiment, HOMING, LocalBackend(1))(genomes, TRIALS)
-    assert (scores.fitness[0, 0], scores.reached[0, 0], scores.crashed[0, 0]) == (
+    assert (scores.fitness[0, 0], scores["reached"][0, 0], scores["crashed"][0, 0]) == (
         pytest.approx(np.mean(points)),
         1,
         True,
@@ -62,14 +69,14 @@ def test_eq_4_on_a_straight_run_into_the_target():
 def test_a_run_that_gives_up_returns_its_best_attempt(speeds):
     start = {"arena.start_cm": [42.5, 94], "arena.start_heading_deg": 90, "success.sets": 1}
     (experiment, first), (_, last) = (constant_drive("homing", start, speed, speed) for speed in speeds)
-    checkpoint = Checkpoint(experiment, "", Progress(last, 9, abandoned=[(5, first[0])]), [], [])
+    checkpoint = Checkpoint(experiment, "", NesState(list(last), restarts=[5], abandoned=list(first)))
     assert outcome_of(checkpoint, HOMING, LocalBackend(1)).record.reached == 1
 
 
 def test_the_papers_ga_keeps_its_best_flips_one_bit_in_600_and_repairs_lengths():
-    genotype, stream = Genotype(Fpta(), False), np.random.default_rng(0)
-    parent = genotype.random(stream)
-    children = PaperGa(population=200).breed(genotype, np.tile(parent, (30, 1)), stream)
+    kind, stream = Fpta(), np.random.default_rng(0)
+    parent = kind.paper_initial(stream)
+    children = np.array(PaperGa(population=200).breed(kind, [parent] * 30, stream))
     assert np.array_equal(children[0], parent)
     assert (children[1:] != parent).reshape(199, 256, 24)[..., 3:].mean() == pytest.approx(1 / 600, rel=0.1)
     assert {code for child in children for code in field_codes(child)[:, 0].tolist()} == {0, 1, 2, 4, 5}
@@ -79,9 +86,9 @@ def test_the_papers_ga_keeps_its_best_flips_one_bit_in_600_and_repairs_lengths()
 @given(st.integers(0, 10**6), st.sampled_from(["all", "top"]))
 def test_circuit_edits_leave_the_parent_alone_and_stay_in_their_half(seed, half):
     kind, stream = Fpta(half=half), np.random.default_rng(seed)
-    genome = kind.founder(stream)
+    genome = kind.initial(stream)
     for _ in range(10):
-        before, child = genome.copy(), kind.vary(genome, stream)
+        before, child = genome.copy(), kind.mutate(genome, stream)
         assert np.array_equal(genome, before)
         genome = child
     assert decode(genome).cells.max(initial=0) < kind.cell_count()
@@ -93,8 +100,10 @@ def test_a_robots_trial_does_not_depend_on_its_batch(kind):
     experiment, genomes = champions[0].experiment, np.array([each.genome for each in champions])
     together = Evaluator(experiment, AVOID, LocalBackend(1))(genomes, TRIALS)
     alone = Evaluator(experiment, AVOID, LocalBackend(1))(genomes[3:4], TRIALS[2:])
-    assert [column[3, 2] for column in together] == [column[0, 0] for column in alone]
-    assert len(np.unique(together.steps * 1000 + together.fitness)) > 1
+    assert [column[3, 2] for column in together.measures.values()] == [
+        column[0, 0] for column in alone.measures.values()
+    ]
+    assert len(np.unique(together["steps"] * 1000 + together.fitness)) > 1
 
 
 def test_a_chip_rival_has_its_own_trials_die():

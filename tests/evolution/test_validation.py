@@ -3,28 +3,23 @@ import pytest
 
 import evotick
 from champions import QUICK_DEFAULT, random_champion
-from evotick_evolution.evaluation.scores import Scores
+from evaluators import evaluator_of
+from evotick_evolution.evaluation.streams import StreamId
 from evotick_evolution.evaluation.validation import validate
-from evotick_evolution.runs.loading import load_experiment
-from evotick_evolution.searches.state import StreamId
 from evotick_evolution.tasks.base import Task
 
 
-def coin(reach_chance, stream):
-    """A stand-in genome, whose chance of reaching the goal may depend on the step."""
-
-    def score(experiment, trials):
-        reached = (stream.random((1, len(trials))) < reach_chance(experiment.trial.step_s)) * 1.0
-        return Scores(2 * reached, reached, reached, reached < 0, *[np.ones(reached.shape, int)] * 3)
-
-    return score
+def validated(task, reach_chance, stream):
+    """For a stand-in genome, whose chance of reaching the goal may depend on the step."""
+    evaluate = evaluator_of(lambda _g, _t, scenario: stream.random() < reach_chance(scenario.trial.step_s), task)
+    return validate(evaluate, None, evaluate.scenario.search.extra_validation_sets())
 
 
 def test_the_first_of_slowly_improving_candidates_to_pass_also_passes_the_test():
-    experiment, stream, passed_test = load_experiment("light-switch"), np.random.default_rng(0), []
+    stream, passed_test = np.random.default_rng(0), []
     for _ in range(40):
         for chance in np.linspace(0.85, 1, 60):
-            if validate(experiment, coin(lambda _: chance, stream), 1).passed:  # noqa: B023
+            if validated("light-switch", lambda _: chance, stream).passed:  # noqa: B023
                 break
         passed_test += list(stream.binomial(180, chance, 100) >= 0.9 * 180)
         assert chance < 0.99
@@ -32,15 +27,14 @@ def test_the_first_of_slowly_improving_candidates_to_pass_also_passes_the_test()
 
 
 def test_a_hopeless_candidate_costs_one_round_and_a_sure_one_the_least():
-    experiment, stream = load_experiment("light-switch"), np.random.default_rng(0)
-    assert validate(experiment, coin(lambda _: 0.5, stream), 1)[:2] == (False, 48)
-    assert validate(experiment, coin(lambda _: 1.0, stream), 1)[:2] == (True, 300)
+    stream = np.random.default_rng(0)
+    assert validated("light-switch", lambda _: 0.5, stream)[:2] == (False, 48)
+    assert validated("light-switch", lambda _: 1.0, stream)[:2] == (True, 300)
 
 
 @pytest.mark.parametrize(("live_chance", "passed"), [(0.99, True), (0.85, False)])
 def test_a_candidate_must_succeed_at_the_live_rate_too(live_chance, passed):
-    score = coin({0.6: 1.0, 0.2: live_chance}.__getitem__, np.random.default_rng(0))
-    assert validate(load_experiment("homing"), score, 1).passed == passed
+    assert validated("homing", {0.6: 1.0, 0.2: live_chance}.get, np.random.default_rng(0)).passed == passed
 
 
 def test_the_reported_figures_come_from_trials_that_decided_nothing(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ SETTINGS = ChipSettings()
 
 
 def random_circuit(seed):
-    return decode(Fpta().random(np.random.default_rng(seed)))
+    return decode(Fpta().paper_initial(np.random.default_rng(seed)))
 
 
 def test_one_cells_bits_decode_as_the_supplement_says():

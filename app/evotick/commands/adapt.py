@@ -21,7 +21,7 @@ from evotick_evolution.adaptation.perturbed_body import PerturbedBody
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.runs.champion import Champion, load_champion
-from evotick_evolution.tasks.own_fitness import task_of
+from evotick_evolution.runs.own_fitness import task_of
 from evotick_runtime.clocks import VirtualClock, check_schedule
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Observer

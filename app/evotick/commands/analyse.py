@@ -18,12 +18,12 @@ from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion, load_champion
-from evotick_evolution.searches.state import StreamId, fresh_trials
+from evotick_evolution.runs.own_fitness import task_of
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.own_fitness import task_of
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import sense_to_volts
 from evotick_runtime.errors import InputError
@@ -93,7 +93,7 @@ def _analyse(
     evaluate = Evaluator(experiment, task, backend)
     scores, outputs_v = evaluate(ends, trials), responses_v(evaluate, stimuli, ends)
     before, after = (record_of(scores.of(index), experiment.trial).fitness for index in range(2))
-    circuits = {name: live_circuit(kind, experiment.genotype.brains(each)) for name, each in genomes.items()}
+    circuits = {name: live_circuit(kind, each) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")
     wiring, ramp_v = kind.wiring(), sense_to_volts(stimuli.reshape(-1, len(kind.inputs)))
     netlists = [(folder / "evolved.cir", "evolved"), (folder / "reduced.cir", "clamped")]

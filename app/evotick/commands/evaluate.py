@@ -17,13 +17,13 @@ from evotick.commands.results import Result
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.scenario import Seed
 from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
-from evotick_evolution.evaluation.evaluator import Evaluator, scores_of
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.evaluation.summary import record_of, trials_passed
 from evotick_evolution.runs.champion import Champion, load_champion
-from evotick_evolution.searches.state import StreamId, fresh_trials
+from evotick_evolution.runs.own_fitness import name_of, task_of
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.own_fitness import name_of, task_of
 from evotick_runtime.errors import InputError
 from evotick_runtime.output import atomic_file, claim_file
 from evotick_sims.trials import Trial
@@ -86,8 +86,8 @@ def evaluate(
         record.crashes / count,
         record.squares,
         count,
-        int(scores.steps.sum()),
-        int(scores.unsettled_steps.sum()),
+        int(scores["steps"].sum()),
+        int(scores.or_zeros("unsettled_steps").sum()),
     )
 
 
@@ -105,13 +105,13 @@ def _play(
             evaluate = Evaluator(champion.experiment, task, backend)
             groups = (trials[first : first + _TRACE_GROUP] for first in range(0, len(trials), _TRACE_GROUP))
             _write_trace(trace, task, (evaluate.trajectory(champion.genome, group) for group in groups))
-            return evaluate(champion.genome[None], trials)
+            return evaluate([champion.genome], trials)
     from evotick.devices.loopback import evaluate_over_wire
 
     task.prepare(champion.experiment)
     run = joined(evaluate_over_wire(champion, trials, wire, chip))
     _write_trace(trace, task, [run])
-    return Scores._make(scores_of(task, run).T[:, None])
+    return Scores({name: values[None] for name, values in task.measure(run).items()})
 
 
 def _write_trace(path: str | Path | None, task: Task, runs: Iterable[Trajectory]) -> None:

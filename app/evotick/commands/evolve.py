@@ -18,12 +18,11 @@ from evotick_evolution.analysis.traces import paths_cm, sample_run
 from evotick_evolution.config import Overrides, override_pairs
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
-from evotick_evolution.runs.loading import load_experiment
-from evotick_evolution.runs.loop import beginning, carry_on, facing_rivals, outcome_of, rival_champion
-from evotick_evolution.tasks.own_fitness import name_of, task_of
+from evotick_evolution.runs.loading import load_experiment, warn_of_idle_settings
+from evotick_evolution.runs.loop import best_so_far, initialise, outcome_of, rival_champion, run_generations
+from evotick_evolution.runs.own_fitness import name_of, task_of
 
 _PATHS_EVERY_S = 2.0
 
@@ -75,8 +74,9 @@ def evolve(
     resumed = RunFolder(out).stored()
     experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None)
     goal = task_of(experiment, fitness)
+    warn_of_idle_settings(experiment, goal)
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
-    first = beginning(experiment, goal, earlier, bool(chip), resumed)
+    first = initialise(experiment, goal, earlier, bool(chip), resumed)
     with ExitStack() as stack:
         backend = stack.enter_context(open_backend(chip, workers))
         folder = stack.enter_context(RunFolder(out))
@@ -88,7 +88,7 @@ def evolve(
             show(latest)
             return publish(latest) if publish else True
 
-        outcome = outcome_of(carry_on(checkpoint, goal, backend, folder.save, keep_going), goal, backend)
+        outcome = outcome_of(run_generations(checkpoint, goal, backend, folder.save, keep_going), goal, backend)
         outcome.champion.save(folder.champion_file)
         if experiment.rival:
             rival_champion(outcome.checkpoint).save(folder.rival_file)
@@ -119,8 +119,8 @@ def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Cal
         def publish(latest: Checkpoint) -> bool:
             nonlocal paths_due_s
             message = latest.history[-1].row()
-            if experiment.arena and time.monotonic() >= paths_due_s and latest.progress.ranked is not None:
-                run = sample_run(Champion(facing_rivals(latest), latest.progress.ranked[0]), backend)
+            if experiment.arena and time.monotonic() >= paths_due_s:
+                run = sample_run(best_so_far(latest), backend)
                 message["paths"] = [path_cm[::2].tolist() for path_cm in paths_cm(run)]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)

@@ -34,7 +34,7 @@ def _bar(unit: str, total: int, done: int, visible: bool) -> Iterator[Callable[[
 
 @contextmanager
 def progress_bar(resumed: Checkpoint, visible: bool) -> Iterator[Callable[[Checkpoint], None]]:
-    with _bar("generation", resumed.experiment.generations, resumed.progress.generation, visible) as show:
+    with _bar("generation", resumed.experiment.generations, resumed.generation, visible) as show:
 
         def show_latest(latest: Checkpoint) -> None:
             last = latest.history[-1]

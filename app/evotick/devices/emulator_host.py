@@ -16,6 +16,7 @@ from evotick_drivers.robots.registry import find_model, sensors_option
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_evolution.envs.robots import simulated_robot
+from evotick_runtime.components import decode_choice
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.interfaces import Body
 from evotick_runtime.process.subprocesses import read_arguments, read_from_parent, report
@@ -107,6 +108,6 @@ if __name__ == "__main__":
     arguments = read_arguments()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        asyncio.run(serve(msgspec.convert(arguments, Setup), _tell_parent))
+        asyncio.run(serve(msgspec.convert(arguments, Setup, dec_hook=decode_choice), _tell_parent))
     except EvotickError as error:
         report({"error": str(error)})

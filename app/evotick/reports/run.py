@@ -8,6 +8,7 @@ import tomli_w
 from evotick.reports.pages import write_page
 from evotick_evolution.analysis.traces import first_view, sample_run, weight_traces
 from evotick_evolution.evaluation.backends import Backend
+from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.loop import Outcome
 from evotick_evolution.searches.coevolution import master_tournament
@@ -48,7 +49,7 @@ def _run_figures(outcome: Outcome, task: Task, backend: Backend) -> Figures:
     if rules := [name for name in history[-1].traits if name.startswith("rule_")]:
         yield "Learning rules of the motor neurons", curves_figure(history, rules, "share of the population")
     if experiment.rival:
-        scores = master_tournament(experiment, task, backend, outcome.checkpoint.progress)
+        scores = master_tournament(Evaluator(experiment, task, backend), outcome.checkpoint.state)
         yield "Master tournament", tournament_figure(*scores)
 
 

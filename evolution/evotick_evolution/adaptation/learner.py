@@ -1,12 +1,12 @@
 """A champion whose learning can be frozen, reset, saved and continued."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from evotick_evolution.kinds import base
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.controllers.batch import BatchController, BatchOfOne
 from evotick_runtime.controllers.hebbian import HebbianNets
@@ -28,7 +28,7 @@ class Learned(msgspec.Struct, frozen=True):
 
 
 def digest_of(champion: Champion) -> str:
-    return hashlib.sha256(champion.genome.tobytes()).hexdigest()[:16]
+    return base.digest_of(champion.experiment.kind, [champion.genome])[:16]
 
 
 class Learner(BatchOfOne):

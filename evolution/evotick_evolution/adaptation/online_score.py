@@ -6,9 +6,8 @@ from typing import NamedTuple
 from evotick_evolution.adaptation.changes import Change
 from evotick_evolution.envs.robots import lone_fleet, simulated_robot
 from evotick_evolution.envs.tick_recorder import TickRecorder
-from evotick_evolution.evaluation.evaluator import one_each
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.base import Task, one_each
 from evotick_runtime.interfaces import RunInfo, Tick
 from evotick_sims import motion
 from evotick_sims.trials import Trial

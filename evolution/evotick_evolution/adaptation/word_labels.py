@@ -36,7 +36,7 @@ def mean_outputs_v(champion: Champion, backend: Backend, utterances: Sequence[Fl
     probe = Probe(
         partial(_alone, utterances), case_trials(len(utterances)), lambda run: word_means(run, output_v(run))[0]
     )
-    return list(Evaluator(champion.experiment, VOICE, backend).probe(probe, champion.genome[None])[0].tolist())
+    return list(Evaluator(champion.experiment, VOICE, backend).probe(probe, [champion.genome])[0].tolist())
 
 
 def _alone(

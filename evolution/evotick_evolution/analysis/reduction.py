@@ -9,13 +9,14 @@ import numpy as np
 from evotick_evolution.analysis.responses import responses_v, stimuli_for
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.evaluation.summary import record_of
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
+from evotick_runtime.chip import CONFIG_BITS
 from evotick_sims.chip.genome import (
     CELL_BITS,
     CELL_COUNT,
@@ -47,8 +48,8 @@ class Census(NamedTuple):
     switches: int
 
 
-def live_circuit(kind: Fpta, brain: Genome) -> Circuit:
-    bits, wiring = kind.placed(brain)
+def live_circuit(kind: Fpta, genome: Genome) -> Circuit:
+    bits, wiring = kind.placed(genome[:CONFIG_BITS])
     return live_part(decode(bits), wiring.output_pins)[0]
 
 
@@ -65,7 +66,7 @@ class Reduction:
         self._kind, self._original, self._keep = experiment.controller, champion.genome, keep
         self._score = Evaluator(experiment, task, backend)
         self._respond = partial(responses_v, self._score, stimuli_for(champion, backend))
-        self._wanted_v = self._respond(champion.genome[None])
+        self._wanted_v = self._respond([champion.genome])
 
     def stages(self) -> dict[str, Genome]:
         """The genome after cells are removed, and after transistors are then clamped or removed."""
@@ -137,7 +138,7 @@ class Reduction:
         return np.array([record_of(scores.of(index), settings).fitness for index in range(len(genomes))])
 
     def _live(self, genome: Genome) -> Circuit:
-        return live_circuit(self._kind, self._experiment.genotype.brains(genome))
+        return live_circuit(self._kind, genome)
 
 
 def _fields(genome: Genome) -> Genome:

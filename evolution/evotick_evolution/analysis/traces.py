@@ -8,9 +8,9 @@ from evotick_evolution.envs.rollout import rollout
 from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.kinds.hebbian import Plastic
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
@@ -58,6 +58,6 @@ def weight_traces(champion: Champion, samples: Trajectory) -> dict[str, Floats]:
     if not isinstance(kind, Plastic):
         return {}
     network, inputs = _Inspected(champion.batch(_SAMPLE_TRIALS[0])), samples.inputs[samples.running[:, 0], :, 0][None]
-    rollout(experiment, *input_env(inputs, experiment, champion.genome[None], case_trials(1)), network)
+    rollout(experiment, *input_env(inputs, experiment, [champion.genome], case_trials(1)), network)
     names = list(network.history[0])[-len(kind.outputs) * kind.neurons() :]
     return {name: np.array([weights[name] for weights in network.history]) for name in names}

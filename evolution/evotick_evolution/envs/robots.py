@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from msgspec import structs
 
 from evotick_evolution.envs.scenario import Scenario
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.kinds.filters import Genotype
+from evotick_evolution.kinds.base import Genomes, stacked
+from evotick_evolution.kinds.filters import parts_of
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
@@ -42,12 +41,10 @@ def _rivals(scenario: Scenario, stage: Stage, trials: Sequence[Trial], copies: i
     assert scenario.rival
     kind, stored = scenario.rival_kind, scenario.rival.genomes
     genomes = [
-        Genotype(kind, False).restored(stored[trial.turn(len(stored))])
-        if stored
-        else kind.random(trial.stream(Use.RIVAL))
+        kind.load(stored[trial.turn(len(stored))]) if stored else kind.paper_initial(trial.stream(Use.RIVAL))
         for trial in trials
     ]
-    controllers = kind.build_paired(np.tile(genomes, (copies, 1)), rival_trials(trials) * copies, scenario.chip)
+    controllers = kind.build_paired(stacked(genomes * copies), rival_trials(trials) * copies, scenario.chip)
     input_map = InputMap(kind.inputs, simulation.senses, len(simulation.active))
     return partial(_act, controllers, input_map, stage.step_s)
 
@@ -61,14 +58,14 @@ def robot_env(scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> 
     if known:
         dead = (name for name in stage.robot.channels() if name in (*stage.robot.dead_sensors, *known.dead_sensors))
         stage = replace(stage, robot=structs.replace(stage.robot, dead_sensors=tuple(dead)))
-    return fleet_for(scenario, stage, trials, len(genomes), scenario.genotype.eyes(genomes))
+    return fleet_for(scenario, stage, trials, len(genomes), parts_of(scenario.kind, genomes)[2])
 
 
 def still_simulation(scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
     """With its cylinders where they are on average."""
     stage = stage_of(scenario)
     stage = replace(stage, arena=structs.replace(stage.arena, cylinder_shift_cm=0))
-    return Simulation(stage, trials, len(genomes), scenario.genotype.eyes(genomes))
+    return Simulation(stage, trials, len(genomes), parts_of(scenario.kind, genomes)[2])
 
 
 def lone_fleet(scenario: Scenario, trial: Trial, filter_genes: Genomes | None = None) -> FleetMaker:

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta, Struct, field, structs
 
 from evotick_evolution.config import Table
-from evotick_evolution.kinds import registry as kinds
 from evotick_evolution.kinds.base import Kind, Names
-from evotick_evolution.kinds.filters import Genotype, StoredGenome
+from evotick_evolution.kinds.filters import Filtered
 from evotick_evolution.kinds.fpta import Fpta
+from evotick_evolution.kinds.registry import AnyKind
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
@@ -68,9 +68,9 @@ class Rival(Struct, frozen=True, forbid_unknown_fields=True):
     role: Literal["prey", "predator"] = "prey"
     robot: Robot = field(default_factory=Robot)
     inputs: Names = IR_NAMES
-    controller: "kinds.AnyKind | None" = None
+    controller: AnyKind | None = None
     """Without one, the experiment's own with these `inputs`."""
-    genomes: Annotated[tuple[StoredGenome, ...], Meta(max_length=10_000)] = ()
+    genomes: Annotated[tuple[Any, ...], Meta(max_length=10_000)] = ()
 
 
 class Voice(Struct, frozen=True, forbid_unknown_fields=True):
@@ -104,7 +104,7 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     rate_hz: Annotated[float, Meta(gt=0, le=10_000)] = 10.0
     trial: TrialSettings = field(default_factory=TrialSettings)
     success: Success = field(default_factory=Success)
-    controller: "kinds.AnyKind" = field(default_factory=Fpta)
+    controller: AnyKind = field(default_factory=Fpta)
     robot: Robot = field(default_factory=Robot)
     chip: ChipSettings = field(default_factory=ChipSettings)
     arena: Arena | None = None
@@ -122,11 +122,13 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
                 raise ValueError("robots with rivals cannot have the panoramic camera")
             check_channels(self.rival_kind, self.rival.robot.channels())
             for genome in self.rival.genomes:
-                Genotype(self.rival_kind, False).restored(genome)
+                self.rival_kind.load(genome)
 
     @property
-    def genotype(self) -> Genotype:
-        return Genotype(self.controller, self.camera is not None)
+    def kind(self) -> Kind:
+        """Of the whole genome: the controller, and the filters if there is a camera."""
+        controller = self.controller
+        return Filtered(controller.inputs, controller.outputs, inner=controller) if self.camera else controller
 
     def required_arena(self) -> Arena:
         if self.arena is None:

@@ -60,4 +60,4 @@ class LocalBackend(Backend):
 
 
 def _build_and_play(scenario: Scenario, play: Play[Result], genomes: Genomes, trials: Sequence[Trial]) -> Result:
-    return play(scenario.controller.build(scenario.genotype.brains(genomes), trials, scenario.chip), genomes, trials)
+    return play(scenario.kind.build(genomes, trials, scenario.chip), genomes, trials)

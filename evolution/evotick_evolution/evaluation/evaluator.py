@@ -1,76 +1,112 @@
 """Score genomes: cut the work into batches, roll each out, and put the results together."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evotick_evolution.envs.base import MakeEnv
 from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import Scenario
-from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
+from evotick_evolution.envs.trajectory import Trajectory, joined
 from evotick_evolution.evaluation.backends import Backend, Result
-from evotick_evolution.evaluation.scores import Scores
-from evotick_evolution.kinds.base import Genome, Genomes
+from evotick_evolution.evaluation.scores import Scores, concatenated
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
+from evotick_evolution.kinds.base import Genome, Genomes, Kind, stacked
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
-from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
+
+TRIALS_AN_EVALUATION = 6
+"""As in the paper. A genome that is given fewer still costs a whole evaluation."""
+
+Reduce = Callable[[Trajectory, BatchController], Result]
+
+
+@dataclass
+class Cost:
+    trials: int = 0
 
 
 @dataclass(frozen=True)
 class Evaluator:
+    """What a search scores its genomes with. Evaluations are counted here, and nowhere else."""
+
     scenario: Scenario
     task: Task
     backend: Backend
+    generation: int = 0
+    cost: Cost = field(default_factory=Cost)
+    """Shared with every evaluator that is made from this one."""
 
-    def __call__(self, genomes: Genomes, trials: Sequence[Trial]) -> Scores:
-        return Scores._make(
-            np.moveaxis(self.table(self.task.make_env, partial(scores_of, self.task), genomes, trials), -1, 0)
-        )
+    def __call__(self, genomes: Genomes, trials: Sequence[Trial] = (), after: int = 0) -> Scores:
+        """Every genome meets the same trials: by default, this generation's. Each has had `after` trials before."""
+        trials = trials or self.trials()
+        self._count(len(genomes), len(trials), after)
+        return self._scores(self.task.make_env, partial(_measures, self.task), genomes, trials)
 
-    def on(self, scenario: Scenario) -> "Evaluator":
+    @property
+    def kind(self) -> Kind:
+        """What makes, mutates and crosses the genomes."""
+        return self.scenario.kind
+
+    @property
+    def evaluations(self) -> float:
+        """The run's cost so far."""
+        return self.cost.trials / TRIALS_AN_EVALUATION
+
+    def on(self, scenario: Scenario) -> Self:
+        """For another world or other opponents, with the same count."""
         return replace(self, scenario=scenario)
+
+    def trials(self, count: int | None = None, stream_id: StreamId = StreamId.TRAINING) -> list[Trial]:
+        """This generation's; by default, one set for training."""
+        return fresh_trials(self.scenario.seed, stream_id, self.generation, count or self.scenario.trial.count)
 
     def probe(self, probe: Probe, genomes: Genomes) -> Floats:
         """The answers, with genomes and cases as their first two axes."""
-        return self.table(probe.make_env, lambda run, _: probe.answers(run), genomes, probe.trials)
+        self._count(len(genomes), 1)
+        return self._scores(probe.make_env, lambda run, _: {"": probe.answers(run)}, genomes, probe.trials)[""]
 
     def trajectory(self, genome: Genome, trials: Sequence[Trial]) -> Trajectory:
-        return joined(self._grid(self.task.make_env, lambda run, _: run, genome[None], trials)[0][1])
+        """Every step of one genome's trials."""
+        self._count(1, len(trials))
+        return joined(self._grid(self.task.make_env, lambda run, _: run, [genome], trials)[0][1])
 
-    def table(
-        self,
-        make_env: MakeEnv,
-        reduce: Callable[[Trajectory, BatchController], Floats],
-        genomes: Genomes,
-        trials: Sequence[Trial],
-    ) -> Floats:
-        rows = self._grid(make_env, reduce, genomes, trials)
-        return np.vstack([np.hstack([part.reshape(count, -1, *part.shape[1:]) for part in row]) for count, row in rows])
+    def _count(self, genomes: int, trials: int, after: int = 0) -> None:
+        paid = max(after, TRIALS_AN_EVALUATION) if after else 0
+        self.cost.trials += genomes * (max(after + trials, TRIALS_AN_EVALUATION) - paid)
+
+    def _scores(
+        self, make_env: MakeEnv, reduce: Reduce[Mapping[str, NDArray[Any]]], genomes: Genomes, trials: Sequence[Trial]
+    ) -> Scores:
+        def by_genome(count: int, measures: Mapping[str, NDArray[Any]]) -> Scores:
+            shaped = {name: values.reshape(count, -1, *values.shape[1:]) for name, values in measures.items()}
+            return Scores(shaped, self.scenario.trial.average)
+
+        grid = self._grid(make_env, reduce, genomes, trials)
+        return concatenated([concatenated([by_genome(count, part) for part in row], 1) for count, row in grid], 0)
 
     def _grid(
-        self,
-        make_env: MakeEnv,
-        reduce: Callable[[Trajectory, BatchController], Result],
-        genomes: Genomes,
-        trials: Sequence[Trial],
+        self, make_env: MakeEnv, reduce: Reduce[Result], genomes: Genomes, trials: Sequence[Trial]
     ) -> list[tuple[int, list[Result]]]:
         """For each group of genomes, its size and its result on each group of trials."""
         genomes_each, trials_each = self.backend.batch_shape(self.scenario, len(genomes), len(trials))
-        genome_groups = [genomes[first : first + genomes_each] for first in range(0, len(genomes), genomes_each)]
+        groups = [stacked(genomes[first : first + genomes_each]) for first in range(0, len(genomes), genomes_each)]
         trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
-        batches = [(some, few) for some in genome_groups for few in trial_groups]
+        batches = [(some, few) for some in groups for few in trial_groups]
         results = iter(self.backend.map(self.scenario, partial(_play, self.scenario, make_env, reduce), batches))
-        return [(len(some), [next(results) for _ in trial_groups]) for some in genome_groups]
+        return [(len(some), [next(results) for _ in trial_groups]) for some in groups]
 
 
 def _play(
     scenario: Scenario,
     make_env: MakeEnv,
-    reduce: Callable[[Trajectory, BatchController], Result],
+    reduce: Reduce[Result],
     controllers: BatchController,
     genomes: Genomes,
     trials: Sequence[Trial],
@@ -80,21 +116,6 @@ def _play(
     return reduce(rollout(scenario, *make_env(scenario, genomes, trials), controllers), controllers)
 
 
-def one_each(function: FitnessFunction, run: Trajectory) -> Floats:
-    values, robots = np.asarray(function(run), np.float64), run.running.shape[1]
-    if values.shape != (robots,):
-        raise InputError(
-            f"the fitness function returned shape {values.shape} for {robots} robots; "
-            "return one number for each robot, for example by summing over axis 0"
-        )
-    return values
-
-
-def scores_of(task: Task, run: Trajectory, controllers: BatchController | None = None) -> Floats:
-    """A row for each robot, and a column for each field of `Scores`."""
-    fitness, zeros = one_each(task.fitness, run), np.zeros(run.running.shape[1])
-    reached = one_each(task.reached, run) if task.reached else zeros
-    shaped = task.shaped(run, fitness) if task.shaped else fitness
-    crashed, squares = (run.crashed, run.squares_visited()) if run.scenario.arena else (zeros, zeros)
-    unsettled = zeros + (controllers.unsettled_steps() if controllers else 0)
-    return np.column_stack([fitness, shaped, reached, crashed, run.running.sum(axis=0), squares, unsettled])
+def _measures(task: Task, run: Trajectory, controllers: BatchController) -> dict[str, NDArray[Any]]:
+    unsettled = np.zeros(run.running.shape[1], np.int64) + controllers.unsettled_steps()
+    return task.measure(run) | {"unsettled_steps": unsettled}

@@ -31,7 +31,7 @@ class _RemoteChip(BatchController):
 
     def run_trial(self, scenario: Scenario, play: Play[Result], batch: Batch) -> Result:
         genomes, (trial,) = batch
-        placed = scenario.controller.on_chip(scenario.genotype.brains(genomes[0]), trial)
+        placed = scenario.kind.on_chip(genomes[0], trial)
         if placed is None:
             raise InputError("only an fpta or routing controller can run on a chip; leave out the chip's URL")
         config, self._wiring = placed

@@ -1,27 +1,53 @@
 """The outcome of trials, and how trials add up to a genome's score."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evotick_runtime.arrays import Flags, Floats, Indices
+from evotick_runtime.arrays import Floats, Indices
 
 
-class Scores(NamedTuple):
-    """Each array has shape (genomes, trials)."""
+@dataclass(frozen=True)
+class Scores:
+    """`scores["name"]` has genomes and trials as its first two axes.
 
-    fitness: Floats
-    shaped: Floats
-    reached: Floats
-    """How much of the task's goal was reached, from 0 to 1."""
-    crashed: Flags
-    steps: Indices
-    squares: Indices
-    unsettled_steps: Indices
-    """Steps on which the chip model's currents did not balance."""
+    There are `fitness`, `shaped`, `reached` (from 0 to 1), `steps`, `unsettled_steps` and the task's own measures.
+    A robot has `crashed` and `squares` too.
+    """
 
-    def of(self, genome: int) -> "Scores":
-        return Scores._make(column[genome : genome + 1] for column in self)
+    measures: Mapping[str, NDArray[Any]]
+    average: str = "mean"
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.measures[name]
+
+    @property
+    def fitness(self) -> Floats:
+        """Shape (genomes, trials)."""
+        return self["fitness"]
+
+    @property
+    def score(self) -> Floats:
+        """Shape (genomes,): each genome's trials, averaged as the task does. NaN if one was not finite."""
+        return averaged(self.fitness, self.average)
+
+    def or_zeros(self, name: str) -> NDArray[Any]:
+        """For a measure that not every task has."""
+        return self.measures.get(name, np.zeros(self.fitness.shape, np.bool_))
+
+    def of(self, genomes: int | Indices) -> "Scores":
+        """One row, which has all the trials of these genomes."""
+        rows = {name: values[np.atleast_1d(genomes)] for name, values in self.measures.items()}
+        return Scores({name: values.reshape(1, -1, *values.shape[2:]) for name, values in rows.items()}, self.average)
+
+
+def concatenated(parts: Sequence[Scores], axis: int) -> Scores:
+    """More genomes along axis 0, or more trials along axis 1."""
+    measures = {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0].measures}
+    return Scores(measures, parts[0].average)
 
 
 def averaged(trial_scores: Floats, average: str = "worst-first") -> Floats:

@@ -27,8 +27,8 @@ class Record(NamedTuple):
 
 def record_of(scores: Scores, trial: TrialSettings) -> Record:
     fitness = mean_over_sets(scores.fitness[0], trial.count, trial.average)
-    means = float(scores.reached.mean()), float(scores.squares.mean())
-    return Record(fitness, means[0], int(scores.crashed.sum()), means[1], scores.fitness.size)
+    means = float(scores["reached"].mean()), float(scores.or_zeros("squares").mean())
+    return Record(fitness, means[0], int(scores.or_zeros("crashed").sum()), means[1], scores.fitness.size)
 
 
 def is_promising(record: Record, bar: Success, set_size: int) -> bool:
@@ -40,6 +40,7 @@ def is_promising(record: Record, bar: Success, set_size: int) -> bool:
 def trials_passed(scores: Scores, bar: Success) -> Floats:
     """How far each trial succeeded on its own: it reached the task's goal, or else met the bar."""
     if bar.reached:
-        return scores.reached
+        return scores["reached"]
     good = scores.fitness >= (-np.inf if bar.fitness is None else bar.fitness)
-    return (good & ~((scores.crashed > 0) & (bar.crashes is not None)) & (scores.squares >= bar.squares)) * 1.0
+    crashed = scores.or_zeros("crashed") & (bar.crashes is not None)
+    return np.asarray(good & ~crashed & (scores.or_zeros("squares") >= bar.squares), np.float64)

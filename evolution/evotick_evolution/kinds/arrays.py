@@ -25,6 +25,7 @@ class Array(BitKind, frozen=True):
     input_pins: Pins = ()
     output_pins: Pins = ()
 
+    is_abstract: ClassVar[bool] = True
     flip_rate: ClassVar[float] = 1 / 600
     robots_per_batch: ClassVar[int] = 48
 
@@ -47,13 +48,13 @@ class Array(BitKind, frozen=True):
     def bit_count(self) -> int:
         return CONFIG_BITS
 
-    def random(self, stream: np.random.Generator) -> Genome:
-        return repair_lengths(super().random(stream), stream)
+    def paper_initial(self, stream: np.random.Generator) -> Genome:
+        return repair_lengths(super().paper_initial(stream), stream)
 
-    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        return repair_lengths(super().mutate(genome, stream), stream)
+    def paper_mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        return repair_lengths(super().paper_mutate(genome, stream), stream)
 
-    def adopt(self, genome: Genome, earlier: Kind) -> Genome:
+    def transfer(self, genome: Genome, earlier: Kind) -> Genome:
         return genome
 
 
@@ -66,6 +67,8 @@ def repair_lengths(genome: Genome, stream: np.random.Generator) -> Genome:
 
 
 class UnitArray(Array, frozen=True):
+    is_abstract: ClassVar[bool] = True
+
     def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         from evotick_sims.chip.units import Rule, UnitArrays
 

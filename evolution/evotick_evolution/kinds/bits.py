@@ -1,33 +1,40 @@
 """Genomes that are strings of bits."""
 
 import re
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
+from evotick_evolution.kinds.base import Genome, Genomes, Kind
 from evotick_runtime.arrays import Floats
 
 
 class BitKind(Kind, frozen=True):
+    is_abstract: ClassVar[bool] = True
     flip_rate: ClassVar[float]
 
     def bit_count(self) -> int:
         raise NotImplementedError
 
-    def random(self, stream: np.random.Generator) -> Genome:
-        return stream.integers(0, 2, self.bit_count(), np.uint8)
+    def initial(self, stream: np.random.Generator) -> Genome:
+        return self.paper_initial(stream)
 
     def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        return self.paper_mutate(genome, stream)
+
+    def paper_initial(self, stream: np.random.Generator) -> Genome:
+        return stream.integers(0, 2, self.bit_count(), np.uint8)
+
+    def paper_mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         return flipped(genome, self.flip_rate, stream)
 
     def from_floats(self, values: Floats) -> Genomes:
         return (values > 0).astype(np.uint8)
 
-    def stored(self, genome: Genome) -> str:
+    def dump(self, genome: Genome) -> str:
         return to_hex(genome)
 
-    def restored(self, stored: Stored) -> Genome:
+    def load(self, stored: Any) -> Genome:
         return from_hex(stored, self.bit_count())
 
 

@@ -45,16 +45,16 @@ class Fpta(Array, frozen=True, tag="fpta"):
     def cell_count(self) -> int:
         return CELL_COUNT if self.half == "all" else CELL_COUNT // 2
 
-    def founder(self, stream: np.random.Generator) -> Genome:
+    def initial(self, stream: np.random.Generator) -> Genome:
         from evotick_evolution.kinds.circuit.mutations import random_circuit
 
         return random_circuit(self.wiring(), self.cell_count(), stream)
 
-    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
+    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         from evotick_evolution.kinds.circuit.mutations import edited
 
         child = edited(genome, self.wiring(), self.cell_count(), stream)
-        return self.mutate(genome, stream) if child is None else child
+        return self.paper_mutate(genome, stream) if child is None else child
 
     def is_tunable(self) -> bool:
         from evotick_evolution.kinds.circuit.template import has_room
@@ -125,11 +125,11 @@ class Routing(Fpta, frozen=True, tag="routing"):
 
     width_um: Literal[0] = 0
 
-    def founder(self, stream: np.random.Generator) -> Genome:
-        return self.random(stream)
+    def initial(self, stream: np.random.Generator) -> Genome:
+        return self.paper_initial(stream)
 
-    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
-        return self.mutate(genome, stream)
+    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
+        return self.paper_mutate(genome, stream)
 
 
 def _lowered(pin: int) -> int:

@@ -34,6 +34,7 @@ class Recurrent(BitKind, frozen=True):
     into_inputs: bool = True
     """Whether input neurons have incoming synapses."""
 
+    is_abstract: ClassVar[bool] = True
     flip_rate: ClassVar[float] = 0.05
     robots_per_batch: ClassVar[int] = 160
 
@@ -47,7 +48,7 @@ class Recurrent(BitKind, frozen=True):
     def bit_count(self) -> int:
         return GENE_BITS * (self.neurons() if self.encoding == "node" else int(self._exists().sum()))
 
-    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
+    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         child = genome.copy()
         if stream.random() < _REDRAWING:
             genes = child.reshape(-1, GENE_BITS)
@@ -57,7 +58,7 @@ class Recurrent(BitKind, frozen=True):
         child[stream.integers(len(child), size=stream.geometric(1 / (1.5 + len(child) / 100)))] ^= 1
         return child
 
-    def adopt(self, genome: Genome, earlier: Kind) -> Genome:
+    def transfer(self, genome: Genome, earlier: Kind) -> Genome:
         assert isinstance(earlier, Recurrent)
         if earlier.bit_count() != self.bit_count():
             raise ValueError("its network has another number of neurons or another encoding")

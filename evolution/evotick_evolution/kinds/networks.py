@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
+import msgspec
 import numpy as np
 from msgspec import Meta, structs
 
-from evotick_evolution.kinds.base import Genome, Genomes, Kind, Stored
+from evotick_evolution.kinds.base import Genome, Genomes, Kind
 from evotick_evolution.kinds.parameters import Parameters
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.batch import BatchController
@@ -21,14 +22,15 @@ Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=10_000)], ...], Meta(max_l
 
 _WEIGHT_RANGE = (-5.0, 5.0)
 _TIME_CONSTANT_RANGE_S = (0.3, 10.0)
-_DIAL_LEVELS, _MOST_DIALS = 1001, 500
-_WEIGHT_TURN, _TIME_TURN_S = 1.0, 0.03
+_LEVELS, _MOST_PARAMETERS = 1001, 500
+_WEIGHT_SCALE, _TIME_SCALE_S = 1.0, 0.03
 _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 
 
 class Network(Kind, frozen=True):
     hidden: Layers = ()
 
+    is_abstract: ClassVar[bool] = True
     gene_scale: ClassVar[float] = 1.0
     """A useful size for a gene."""
 
@@ -46,31 +48,31 @@ class Network(Kind, frozen=True):
         """Each gene's lowest value, then each gene's highest."""
         return np.repeat(np.array(_WEIGHT_RANGE)[:, None], self.gene_count(), axis=1)
 
-    def random(self, stream: np.random.Generator) -> Genome:
+    def paper_initial(self, stream: np.random.Generator) -> Genome:
         return np.asarray(stream.uniform(*self.bounds()))
 
-    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
+    def paper_mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         creep = stream.normal(0, _CREEP_SIZE, len(genome)) * (stream.random(len(genome)) < _CREEP_RATE)
         return np.clip(genome + creep, *self.bounds())
 
-    def founder(self, stream: np.random.Generator) -> Genome:
+    def initial(self, stream: np.random.Generator) -> Genome:
         # Large weights saturate every neuron, and then no small change matters.
         return np.clip(stream.normal(0, self.gene_scale, self.gene_count()), *self.bounds())
 
-    def vary(self, genome: Genome, stream: np.random.Generator) -> Genome:
+    def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         chosen = stream.random(len(genome)) < stream.uniform(0, 0.3)
         chosen[stream.integers(len(genome))] = True
         size = self.gene_scale * np.exp(stream.uniform(np.log(0.1), np.log(1.5)))
         return np.clip(genome + stream.normal(0, size, len(genome)) * chosen, *self.bounds())
 
     def is_tunable(self) -> bool:
-        return self.gene_count() <= _MOST_DIALS
+        return self.gene_count() <= _MOST_PARAMETERS
 
     def parameters(self, genome: Genome) -> Parameters:
-        levels = [np.linspace(low, high, _DIAL_LEVELS) for low, high in self.bounds().T]
+        levels = [np.linspace(low, high, _LEVELS) for low, high in self.bounds().T]
         # A nudge at a still pose cannot show the lag that a time constant adds, so those turn only a little.
-        turns = np.array([_TIME_TURN_S if gene == "time" else _WEIGHT_TURN for _, gene in self.gene_names()])
-        return Parameters(genome, levels, turns, np.zeros(len(genome)), genome)
+        scales = np.array([_TIME_SCALE_S if gene == "time" else _WEIGHT_SCALE for _, gene in self.gene_names()])
+        return Parameters(genome, levels, scales, np.zeros(len(genome)), genome)
 
     def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         return values
@@ -89,7 +91,7 @@ class Network(Kind, frozen=True):
         hidden = [[f"{layer}:{place}" for place in range(size)] for layer, size in enumerate(self.hidden)]
         return [list(self.inputs), *hidden, list(self.outputs)]
 
-    def adopt(self, genome: Genome, earlier: Kind) -> Genome:
+    def transfer(self, genome: Genome, earlier: Kind) -> Genome:
         """A new input starts with no effect."""
         assert isinstance(earlier, Network)
         if structs.replace(earlier, inputs=self.inputs) != self:
@@ -97,13 +99,13 @@ class Network(Kind, frozen=True):
         old = dict(zip(earlier.gene_names(), genome, strict=True))
         return self.from_floats(np.array([old.get(name, 0.0) for name in self.gene_names()]))
 
-    def stored(self, genome: Genome) -> list[float]:
+    def dump(self, genome: Genome) -> list[float]:
         return [float(gene) for gene in genome]
 
-    def restored(self, stored: Stored) -> Genome:
-        if isinstance(stored, str) or len(stored) != self.gene_count():
+    def load(self, stored: Any) -> Genome:
+        if not isinstance(stored, list | tuple) or len(stored) != self.gene_count():
             raise ValueError(f"this network's genome is a list of {self.gene_count()} numbers")
-        genome, (low, high) = np.array(stored, np.float64), self.bounds()
+        genome, (low, high) = np.array(msgspec.convert(stored, list[float])), self.bounds()
         if not ((low <= genome) & (genome <= high)).all():
             raise ValueError("a gene is outside its range")
         return genome
@@ -155,10 +157,10 @@ class Ctrnn(Network, frozen=True, tag="ctrnn"):
         bounds.T[np.cumsum([1, *self._genes_by_neuron()[:-1]])] = _TIME_CONSTANT_RANGE_S
         return bounds
 
-    def founder(self, stream: np.random.Generator) -> Genome:
+    def initial(self, stream: np.random.Generator) -> Genome:
         """Quick neurons, each in the middle of its range when its inputs are: there, small changes matter."""
         genes, inflows = (
-            dict(zip(self.gene_names(), super().founder(stream), strict=True)),
+            dict(zip(self.gene_names(), super().initial(stream), strict=True)),
             defaultdict[str, float](float),
         )
         for (_, target), weight in genes.items():

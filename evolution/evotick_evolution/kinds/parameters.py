@@ -1,4 +1,4 @@
-"""The part of a genome that can be turned by degrees: weights, transistor sizes and filter positions."""
+"""The part of a genome that can change by degrees: weights, transistor sizes and filter positions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,14 +9,14 @@ from evotick_runtime.arrays import Floats
 
 
 class Parameters(NamedTuple):
-    """Each field has an entry for each dial."""
+    """Each field has an entry for each parameter."""
 
     values: Floats
     levels: Sequence[Floats]
     """The values that it can take, rising."""
     least_scales: Floats
     scale_shares: Floats
-    """A useful turn is the least one, and this share of the value."""
+    """A useful step is the least one, and this share of the value."""
     prior_mean: Floats
     """Where it returns to while nothing depends on it; NaN if it stays where it is."""
 
@@ -30,7 +30,7 @@ class Parameters(NamedTuple):
         return self.least_scales + self.scale_shares * np.abs(values)
 
     def within_limits(self, rows: Floats, covariance: Floats) -> Floats:
-        """Hold each dial that is past a limit there, and turn the others to make up for it, as `covariance` allows."""
+        """Hold each that is past a limit there, and move the others to make up for it, as `covariance` allows."""
         low, high = np.transpose([(each[0], each[-1]) for each in self.levels])
         rows = rows.copy()
         for row in rows:
@@ -43,15 +43,15 @@ class Parameters(NamedTuple):
         return np.asarray(np.clip(rows, low, high))
 
     def nudged(self, values: Floats, steps: Floats) -> Floats:
-        """For each dial, the level nearest to a step away, other than the one that it is at."""
+        """For each parameter, the level nearest to a step away, other than the one that it is at."""
         others = (levels[np.abs(levels - value) > 1e-9] for levels, value in zip(self.levels, values, strict=True))
         return np.array([each[np.abs(each - aim).argmin()] for each, aim in zip(others, values + steps, strict=True)])
 
 
 class Rounding:
-    """Rounds one dial at a time, and turns the rest to make up for it (Babai's nearest plane).
+    """Rounds one parameter at a time, and moves the rest to make up for it (Babai's nearest plane).
 
-    `precision` says how much each pair of errors matters. The coarsest dials go first.
+    `precision` says how much each pair of errors matters. The coarsest go first.
     """
 
     def __init__(self, parameters: Parameters, precision: Floats) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from evotick_evolution.config import Overrides
-from evotick_evolution.kinds.base import Genome
-from evotick_evolution.kinds.filters import StoredGenome
+from evotick_evolution.kinds.base import Genome, stacked
+from evotick_evolution.kinds.filters import parts_of
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import changed_for_test, restored_experiment
 from evotick_runtime.chip import Wiring
@@ -34,7 +34,7 @@ class _Header(msgspec.Struct):
 class _Stored(_Header):
     fitness: float | None
     generation: int
-    genome: StoredGenome
+    genome: Any
     experiment: dict[str, Any]
 
 
@@ -47,12 +47,12 @@ class Champion:
     generation: int = 0
 
     @property
-    def brain(self) -> Genome:
-        return self.experiment.genotype.brains(self.genome)
+    def controller_genes(self) -> Genome:
+        return parts_of(self.experiment.kind, self.genome)[1]
 
     @property
     def filter_genes(self) -> Genome | None:
-        return self.experiment.genotype.eyes(self.genome)
+        return parts_of(self.experiment.kind, self.genome)[2]
 
     @property
     def needs(self) -> list[str]:
@@ -61,7 +61,7 @@ class Champion:
         return list(dict.fromkeys([*names, *(each for name in names for each in sources.get(name, ()))]))
 
     def batch(self, trial: Trial) -> BatchController:
-        return self.experiment.controller.build(self.brain[None], [trial], self.experiment.chip)
+        return self.experiment.kind.build(stacked([self.genome]), [trial], self.experiment.chip)
 
     def controller(self, trial: Trial | None = None) -> Controller:
         """For the tick loop. The trial decides what is random in it, such as a plastic network's first weights."""
@@ -83,10 +83,10 @@ class Champion:
         return [name for name in self.needs if name not in offered and name not in self.experiment.known_sources]
 
     def on_chip(self, trial: Trial | None = None) -> tuple[bytes, Wiring] | None:
-        return self.experiment.controller.on_chip(self.brain, trial or Trial((0,)))
+        return self.experiment.kind.on_chip(self.genome, trial or Trial((0,)))
 
     def encoded(self) -> bytes:
-        genome = self.experiment.genotype.stored(self.genome)
+        genome = self.experiment.kind.dump(self.genome)
         stored = _Stored(VERSION, self.fitness, self.generation, genome, self.experiment.table())
         return msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
 
@@ -105,7 +105,7 @@ def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> C
     return replace(
         champion,
         experiment=experiment,
-        genome=_genome(experiment, was.genotype.stored(champion.genome), "setting"),
+        genome=_genome(experiment, was.kind.dump(champion.genome), "setting"),
     )
 
 
@@ -124,8 +124,8 @@ def _read(path: Path) -> Champion:
     return Champion(experiment, _genome(experiment, stored.genome, path), stored.fitness, stored.generation)
 
 
-def _genome(experiment: Experiment, stored: StoredGenome, source: object) -> Genome:
+def _genome(experiment: Experiment, stored: Any, source: object) -> Genome:
     try:
-        return experiment.genotype.restored(stored)
-    except ValueError as error:
+        return experiment.kind.load(stored)
+    except (ValueError, TypeError) as error:
         raise InputError(f"{source}: the genome does not fit the controller: {error}") from None

@@ -1,25 +1,35 @@
 """A run's state as checksummed MessagePack."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from evotick_evolution.kinds.base import Genome, Genomes
-from evotick_evolution.kinds.filters import StoredGenome
+from evotick_evolution.kinds.base import Genome
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import restored_experiment
-from evotick_evolution.searches.nes import Tuning
-from evotick_evolution.searches.state import Generation, Progress
+from evotick_evolution.runs.migration import migrated
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_limited
-from evotick_sims.trials import Trial
 
-VERSION = 1
+VERSION = 2
 MAX_FILE_BYTES = 2**30
+
+
+class Generation(NamedTuple):
+    generation: int
+    evaluations: int
+    stage: str
+    best: float | None
+    mean: float | None
+    invalid: int
+    """Genomes whose score was not a finite number."""
+    traits: dict[str, int | float | None]
+
+    def row(self) -> dict[str, Any]:
+        return dict(zip(self._fields[:-1], self, strict=False)) | self.traits
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,19 @@ class Checkpoint:
     experiment: Experiment
     origin: str
     """Where the first generation came from, and what scored it."""
-    progress: Progress
-    history: list[Generation]
-    fitness_sample: list[float]
+    state: Any
+    """The search's own."""
+    history: list[Generation] = field(default_factory=list)
+    evaluations: float = 0.0
+    fitness_sample: list[float] = field(default_factory=list)
     """The fitness function's scores for a fixed trajectory, to notice when it has been edited."""
+    champion: Genome | None = None
+    rejected: Genome | None = None
+    """The latest genomes to pass validation and to fail it."""
+
+    @property
+    def generation(self) -> int:
+        return len(self.history)
 
 
 class _Envelope(msgspec.Struct):
@@ -39,46 +58,23 @@ class _Envelope(msgspec.Struct):
     state: bytes = b""
 
 
-class _State(msgspec.Struct):
+class _Stored(msgspec.Struct):
     experiment: dict[str, Any]
     origin: str
-    ranked: list[StoredGenome]
-    generation: int
-    evaluations: float
-    hard_trials: list[Trial]
-    rejected: StoredGenome | None
-    champion: StoredGenome | None
-    rivals: list[Any]
-    hall: list[tuple[StoredGenome, Any]]
+    state: Any
     history: list[Generation]
+    evaluations: float
     fitness_sample: list[float]
-    tuning: tuple[list[float], list[float], list[float], list[list[float]], int] | None = None
-    abandoned: list[tuple[int, StoredGenome]] = []
+    champion: Any
+    rejected: Any
 
 
-def packed(checkpoint: Checkpoint) -> bytes:
-    experiment, now = checkpoint.experiment, checkpoint.progress
-
-    def stored(genome: Genome | None) -> StoredGenome | None:
-        return None if genome is None else experiment.genotype.stored(genome)
-
-    state = _State(
-        experiment.table(),
-        checkpoint.origin,
-        [] if now.ranked is None else list(map(experiment.genotype.stored, now.ranked)),
-        now.generation,
-        now.evaluations,
-        list(now.hard_trials),
-        stored(now.rejected),
-        stored(now.champion),
-        [] if now.rivals is None else list(map(experiment.rival_kind.stored, now.rivals)),
-        [(experiment.genotype.stored(own), experiment.rival_kind.stored(rival)) for own, rival in now.hall],
-        checkpoint.history,
-        checkpoint.fitness_sample,
-        now.tuning and tuple(np.asarray(part).tolist() for part in now.tuning),
-        [(generation, experiment.genotype.stored(genome)) for generation, genome in now.abandoned],
-    )
-    content = msgspec.msgpack.encode(state)
+def packed(now: Checkpoint) -> bytes:
+    experiment = now.experiment
+    state = experiment.algorithm.dump(now.state, experiment)
+    genomes = (None if each is None else experiment.kind.dump(each) for each in (now.champion, now.rejected))
+    stored = _Stored(experiment.table(), now.origin, state, now.history, now.evaluations, now.fitness_sample, *genomes)
+    content = msgspec.msgpack.encode(stored)
     return msgspec.msgpack.encode(_Envelope(VERSION, zlib.crc32(content), content))
 
 
@@ -89,37 +85,19 @@ def load_checkpoint(path: Path) -> Checkpoint:
 def unpacked(content: bytes, source: object) -> Checkpoint:
     try:
         envelope = msgspec.msgpack.decode(content, type=_Envelope)
-        check_version(envelope.version, VERSION, source)
+        check_version(VERSION if envelope.version == 1 else envelope.version, VERSION, source)
         if zlib.crc32(envelope.state) != envelope.crc32:
             raise ValueError("its checksum is wrong")
-        state = msgspec.msgpack.decode(envelope.state, type=_State)
-        experiment = restored_experiment(state.experiment, source)
-        progress = _progress(state, experiment)
+        stored = msgspec.convert(migrated(msgspec.msgpack.decode(envelope.state), envelope.version), _Stored)
+        experiment = restored_experiment(stored.experiment, source)
+        state = experiment.algorithm.load(stored.state, experiment)
+        genomes = [None if each is None else experiment.kind.load(each) for each in (stored.champion, stored.rejected)]
     except InputError:
         raise
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(
             f"{source} is damaged ({error}); restore it, or evolve into a new folder with the same seed"
         ) from None
-    return Checkpoint(experiment, state.origin, progress, state.history, state.fitness_sample)
-
-
-def _progress(state: _State, experiment: Experiment) -> Progress:
-    def restored(stored: StoredGenome | None) -> Genome | None:
-        return None if stored is None else experiment.genotype.restored(stored)
-
-    def population(genomes: list[Genome]) -> Genomes | None:
-        return np.array(genomes) if genomes else None
-
-    return Progress(
-        population([experiment.genotype.restored(genome) for genome in state.ranked]),
-        state.generation,
-        state.evaluations,
-        state.hard_trials,
-        restored(state.rejected),
-        restored(state.champion),
-        population([experiment.rival_kind.restored(genome) for genome in state.rivals]),
-        [(experiment.genotype.restored(own), experiment.rival_kind.restored(rival)) for own, rival in state.hall],
-        state.tuning and Tuning._make([*map(np.array, state.tuning[:-1]), state.tuning[-1]]),
-        [(generation, experiment.genotype.restored(genome)) for generation, genome in state.abandoned],
+    return Checkpoint(
+        experiment, stored.origin, state, stored.history, stored.evaluations, stored.fitness_sample, *genomes
     )

@@ -5,8 +5,9 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from evotick_evolution.envs.scenario import Scenario
-from evotick_evolution.searches.evolution_strategy import Strategy
-from evotick_evolution.searches.registry import AnySearch
+from evotick_evolution.searches.base import Search
+from evotick_evolution.searches.evolution_strategy import EvolutionStrategy
+from evotick_evolution.searches.registry import AnySearch, search_for
 
 VERSION = 1
 
@@ -18,4 +19,9 @@ class Experiment(Scenario, frozen=True, kw_only=True):
     """The name of the Python function that scores trials in place of the task's."""
     data_digest: str = ""
     """Of the survey or the recordings, to notice when they have been replaced."""
-    search: AnySearch = field(default_factory=Strategy)
+    search: AnySearch = field(default_factory=EvolutionStrategy)
+
+    @property
+    def algorithm(self) -> Search:
+        """The search that runs: `search`, or what it stands for in this scenario."""
+        return search_for(self.search, self)

@@ -12,10 +12,9 @@ from msgspec import structs
 
 from evotick_evolution.config import flattened
 from evotick_evolution.runs.champion import FILE_NAME as CHAMPION_NAME
-from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint, packed
+from evotick_evolution.runs.checkpoint import Checkpoint, Generation, load_checkpoint, packed
 from evotick_evolution.runs.data_folders import data_folder, with_data_folder
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import Generation
 from evotick_runtime.errors import InputError
 from evotick_runtime.logs import log
 from evotick_runtime.output import WriteError, claim_folder, write_atomically, write_table

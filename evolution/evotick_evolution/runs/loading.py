@@ -17,9 +17,11 @@ from evotick_evolution.config import (
 from evotick_evolution.runs.data_folders import with_data_found
 from evotick_evolution.runs.experiment import VERSION, Experiment
 from evotick_evolution.runs.layers import Layer, folded, path_from
+from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version
+from evotick_runtime.logs import log
 
 MAX_FILES_DEEP = 8
 
@@ -80,6 +82,18 @@ def changed_for_test(evolved: Experiment, overrides: Overrides, folder: Path = P
     experiment = changed(evolved, overrides, folder)
     is_same = experiment.evolved_for is not None or experiment.known_body == evolved.known_body
     return experiment if is_same else structs.replace(experiment, evolved_for=evolved.known_body)
+
+
+def warn_of_idle_settings(experiment: Experiment, task: Task) -> None:
+    """Name what was asked of the search, and will make no difference."""
+    search, presets = experiment.search, _task_tables(experiment.task, experiment.own_fitness)[1]
+    usual = {field.name: field.default for field in structs.fields(search)}
+    usual |= presets["searches"].get(search.__struct_config__.tag, {})
+    for key in experiment.algorithm.idle_settings(experiment, task):
+        if key == "tuning" and getattr(search, key):
+            log.warning("search.tuning needs a lone robot and a controller with sizes or weights, so this run breeds")
+        elif key != "tuning" and getattr(search, key) != usual[key]:
+            log.warning(f"search.{key} makes no difference to this search on this task")
 
 
 def _experiment(table: Table, source: object) -> Experiment:

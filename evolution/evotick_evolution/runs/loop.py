@@ -1,35 +1,37 @@
-"""Carry a run from its last checkpoint to its end."""
+"""Carry a run from its last checkpoint to its end. Only this loop validates, logs and saves."""
 
-import hashlib
 import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from evotick_evolution.evaluation.backends import Backend
-from evotick_evolution.evaluation.evaluator import Evaluator
-from evotick_evolution.evaluation.scores import best_first
-from evotick_evolution.evaluation.summary import Record, record_of
+from evotick_evolution.evaluation.evaluator import TRIALS_AN_EVALUATION, Cost, Evaluator
+from evotick_evolution.evaluation.scores import Scores, best_first
+from evotick_evolution.evaluation.streams import StreamId, breeding_stream
+from evotick_evolution.evaluation.summary import Record, is_promising, record_of
 from evotick_evolution.evaluation.validation import validate
+from evotick_evolution.kinds.base import digest_of, stacked
+from evotick_evolution.kinds.filters import transferred
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.checkpoint import Checkpoint
+from evotick_evolution.runs.checkpoint import Checkpoint, Generation
 from evotick_evolution.runs.data_folders import with_data_digest
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.coevolution import advance_both, sides
-from evotick_evolution.searches.generation import Evolution, player_of
-from evotick_evolution.searches.nes_schedule import TunedEvolution, is_tuned
-from evotick_evolution.searches.state import Progress, StreamId, evaluations_in, fresh_trials
+from evotick_evolution.runs.own_fitness import sample_scores
+from evotick_evolution.searches.base import Earlier, best_and_mean
+from evotick_evolution.searches.coevolution import rival_side
 from evotick_evolution.tasks.base import Task
-from evotick_evolution.tasks.own_fitness import sample_scores
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
+from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
 SAVE_EVERY_S = 1.0
-_RANDOM_ORIGIN, _WARM_ORIGIN, _ON_CHIP = "random genomes", "warmed-up", " on a remote chip"
+_REVALIDATE_EVERY = 25
+"""Generations between validations, in a run that goes on after its success."""
+_ON_CHIP = " on a remote chip"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Outcome:
     evaluations: int
 
 
-def beginning(
+def initialise(
     experiment: Experiment,
     task: Task,
     earlier: Checkpoint | None = None,
@@ -53,40 +55,30 @@ def beginning(
 
     One that is `resumed` needs no `earlier` run to be named again.
     """
-    first = begun(with_data_digest(task.prepare(experiment)), earlier)
+    first = first_checkpoint(with_data_digest(task.prepare(experiment)), earlier)
     origin = resumed.origin.removesuffix(_ON_CHIP) if resumed and not earlier else first.origin
     sample = sample_scores(first.experiment, task) if experiment.own_fitness else []
     return replace(first, origin=origin + _ON_CHIP * on_chip, fitness_sample=sample)
 
 
-def begun(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
-    prepared.search.check_size(prepared.genotype)
+def first_checkpoint(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
+    prepared.search.check_size(prepared.kind)
     if earlier is None:
-        return Checkpoint(prepared, _RANDOM_ORIGIN, Progress(), [], [])
-    progress = _inherited(prepared, earlier)
-    assert progress.ranked is not None
-    is_warm = task_named(earlier.experiment.task).pretraining is task_named(prepared.task).pretraining
-    digest = hashlib.sha256(progress.ranked.tobytes()).hexdigest()[:12]
-    origin = f"{_WARM_ORIGIN if is_warm else 'the'} population {digest}"
-    return Checkpoint(prepared, origin, progress, [], [])
-
-
-def _inherited(experiment: Experiment, earlier: Checkpoint) -> Progress:
-    stream, ranked = Trial((experiment.seed, StreamId.TRANSFER)).stream(), earlier.progress.ranked
+        return Checkpoint(prepared, "random genomes", prepared.algorithm.start(prepared, [], False, None))
+    stream, was = Trial((prepared.seed, StreamId.TRANSFER)).stream(), earlier.experiment
     try:
-        if ranked is None:
+        if not (ranked := [transferred(genome, was.kind, prepared.kind, stream) for genome in earlier.state.ranked]):
             raise ValueError("it has not finished a generation")
-        adopted = [experiment.genotype.adopt(genome, earlier.experiment.genotype, stream) for genome in ranked]
     except ValueError as error:
         raise InputError(f"cannot start from that run: {error}; give the same controller settings") from None
-    same_rivals = (
-        experiment.rival and earlier.experiment.rival and experiment.rival_kind == earlier.experiment.rival_kind
+    is_pretrained = task_named(was.task).pretraining is task_named(prepared.task).pretraining
+    origin = f"{'warmed-up' if is_pretrained else 'the'} population {digest_of(prepared.kind, ranked)[:12]}"
+    return Checkpoint(
+        prepared, origin, prepared.algorithm.start(prepared, ranked, is_pretrained, Earlier(was, earlier.state))
     )
-    tuning = earlier.progress.tuning if experiment.genotype == earlier.experiment.genotype else None
-    return Progress(np.array(adopted), rivals=earlier.progress.rivals if same_rivals else None, tuning=tuning)
 
 
-def carry_on(
+def run_generations(
     checkpoint: Checkpoint,
     task: Task,
     backend: Backend,
@@ -94,21 +86,13 @@ def carry_on(
     keep_going: Callable[[Checkpoint], bool] = lambda _checkpoint: True,
 ) -> Checkpoint:
     """`keep_going` sees every generation. Finished generations are saved on every way out."""
-    experiment = checkpoint.experiment
-    evolution = TunedEvolution if is_tuned(experiment) else Evolution
-    advance = (
-        partial(advance_both, experiment, task, backend)
-        if experiment.rival
-        else evolution(experiment, task, backend, is_warm=checkpoint.origin.startswith(_WARM_ORIGIN)).advance
-    )
     saved_s = -math.inf
     try:
         while not is_over(checkpoint):
             if time.monotonic() - saved_s >= SAVE_EVERY_S:
                 save(checkpoint)
                 saved_s = time.monotonic()
-            progress, generation = advance(checkpoint.progress)
-            checkpoint = replace(checkpoint, progress=progress, history=[*checkpoint.history, generation])
+            checkpoint = _next_generation(checkpoint, _evaluator(checkpoint, task, backend, checkpoint.generation + 1))
             if not keep_going(checkpoint):
                 break
     finally:
@@ -117,41 +101,70 @@ def carry_on(
 
 
 def is_over(checkpoint: Checkpoint) -> bool:
-    experiment, progress = checkpoint.experiment, checkpoint.progress
-    solved = progress.champion is not None and experiment.success.stop
-    return solved or progress.generation >= experiment.generations
+    solved = checkpoint.champion is not None and checkpoint.experiment.success.stop
+    return solved or checkpoint.generation >= checkpoint.experiment.generations
 
 
-def facing_rivals(checkpoint: Checkpoint) -> Experiment:
-    experiment = checkpoint.experiment
-    return sides(experiment, checkpoint.progress)[0] if experiment.rival else experiment
+def _evaluator(checkpoint: Checkpoint, task: Task, backend: Backend, generation: int) -> Evaluator:
+    cost = Cost(round(checkpoint.evaluations * TRIALS_AN_EVALUATION))
+    return Evaluator(checkpoint.experiment, task, backend, generation, cost)
+
+
+def _next_generation(last: Checkpoint, evaluate: Evaluator) -> Checkpoint:
+    state, statistics = last.experiment.algorithm.step(
+        last.state, evaluate, breeding_stream(last.experiment.seed, evaluate.generation)
+    )
+    if not len(state.ranked):
+        raise InputError("a search's `step` must return a state whose `ranked` has at least its best genome")
+    now, fitness = replace(last, state=state), np.asarray(statistics.fitness, np.float64)
+    if statistics.candidate:
+        now = _validated_if_promising(now, evaluate, statistics.candidate)
+    if invalid := int(np.count_nonzero(~np.isfinite(fitness))):
+        log.warning("scores that are not finite rank last", generation=evaluate.generation, genomes=invalid)
+    traits = {**evaluate.kind.traits(stacked(state.ranked)), **statistics.columns}
+    row = Generation(
+        evaluate.generation, round(evaluate.evaluations), statistics.stage, *best_and_mean(fitness), invalid, traits
+    )
+    return replace(now, history=[*last.history, row], evaluations=evaluate.evaluations)
+
+
+def _validated_if_promising(now: Checkpoint, evaluate: Evaluator, scores: Scores) -> Checkpoint:
+    experiment, search, best = now.experiment, now.experiment.algorithm, now.state.ranked[0]
+    is_due = now.champion is None or evaluate.generation % _REVALIDATE_EVERY == 0
+    if not (is_due and is_promising(record_of(scores, experiment.trial), experiment.success, experiment.trial.count)):
+        return now
+    if evaluate.kind.dump(best) in [
+        evaluate.kind.dump(each) for each in (now.champion, now.rejected) if each is not None
+    ]:
+        return now
+    verdict = validate(evaluate.on(search.opposed(now.state, experiment)), best, search.extra_validation_sets())
+    now = replace(now, state=search.validated(now.state, verdict))
+    return replace(now, champion=best) if verdict.passed else replace(now, rejected=best)
+
+
+def best_so_far(checkpoint: Checkpoint) -> Champion:
+    experiment = checkpoint.experiment.algorithm.opposed(checkpoint.state, checkpoint.experiment)
+    return Champion(experiment, checkpoint.state.ranked[0], None, checkpoint.generation)
 
 
 def rival_champion(checkpoint: Checkpoint) -> Champion:
-    progress = checkpoint.progress
-    return Champion(sides(checkpoint.experiment, progress)[1], progress.hall[-1][1], None, progress.generation)
+    state = checkpoint.state
+    return Champion(rival_side(state, checkpoint.experiment), state.rival_hall[-1], None, checkpoint.generation)
 
 
 def outcome_of(checkpoint: Checkpoint, task: Task, backend: Backend) -> Outcome:
     """The champion's figures come from a test on trials that decided nothing, not even its success."""
-    experiment, progress = facing_rivals(checkpoint), checkpoint.progress
-    genome, success, count = progress.champion, True, experiment.success.sets * experiment.trial.count
-    evaluations = progress.evaluations + evaluations_in(count)
+    experiment, search = best_so_far(checkpoint).experiment, checkpoint.experiment.algorithm
+    evaluate, bar = _evaluator(checkpoint, task, backend, 0).on(experiment), experiment.success
+    genome, success, count = checkpoint.champion, True, bar.sets * experiment.trial.count
     if genome is None:
-        assert progress.ranked is not None
-        genome, success = progress.ranked[0], False
-        if progress.abandoned:
-            attempts = np.array([genome, *(each for _, each in progress.abandoned)])
-            scores = Evaluator(experiment, task, backend)(
-                attempts, fresh_trials(experiment.seed, StreamId.RACING, 0, count)
-            )
-            genome = attempts[best_first(scores.fitness.mean(axis=1))[0]]
-            evaluations += len(attempts) * evaluations_in(count)
-        if experiment.success.is_set:
-            success, trials, _ = validate(experiment, player_of(task, backend, genome), 0)
-            evaluations += evaluations_in(trials)
-    scores = Evaluator(experiment, task, backend)(genome[None], fresh_trials(experiment.seed, StreamId.TEST, 0, count))
-    record = record_of(scores, experiment.trial)
-    fitness = record.fitness if math.isfinite(record.fitness) else None
-    champion = Champion(experiment, genome, fitness, progress.generation)
-    return Outcome(checkpoint, champion, record, success if experiment.success.is_set else None, round(evaluations))
+        genome, *others = candidates = search.last_candidates(checkpoint.state)
+        if others:
+            scores = evaluate(candidates, evaluate.trials(count, StreamId.RACING))
+            genome = candidates[best_first(scores.fitness.mean(axis=1))[0]]
+        success = bar.is_set and validate(evaluate, genome, search.extra_validation_sets()).passed
+    record = record_of(evaluate([genome], evaluate.trials(count, StreamId.TEST)), experiment.trial)
+    champion = Champion(
+        experiment, genome, record.fitness if math.isfinite(record.fitness) else None, checkpoint.generation
+    )
+    return Outcome(checkpoint, champion, record, success if bar.is_set else None, round(evaluate.evaluations))

@@ -1,1 +1,1 @@
-"""Searches: each breeds a generation from the one before."""
+"""Searches: each makes a generation from the state that the last one left."""

@@ -1,63 +1,126 @@
-"""The default search: an elitist evolution strategy, or the tuning of one genome."""
+"""The default search: a (mu + lambda) evolution strategy (Beyer and Schwefel, 2002).
 
-from typing import Annotated
+The mu `parents` are scored again beside their mutated children. The parent in place i is picked with a chance in
+proportion to 1 / i.
+"""
+
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from msgspec import Meta
+from numpy.random import Generator
 
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.kinds.filters import Genotype
-from evotick_evolution.searches.base import Population, Search, Tactics
+from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.scores import best_first
+from evotick_evolution.evaluation.validation import Verdict
+from evotick_evolution.kinds.base import Genome, Genomes, Kind
+from evotick_evolution.searches.base import PopulationSize, SearchState, Statistics
+from evotick_evolution.searches.generational import Generational
+from evotick_evolution.searches.racing import Race, parsimonious
+from evotick_evolution.tasks.base import Pretraining, Task
+from evotick_runtime.arrays import Floats
+from evotick_sims.trials import Trial
 
 Count = Annotated[int, Meta(ge=0, le=10_000)]
 
+_HARD_TRIALS_KEPT = 12
 
-class Strategy(Search, frozen=True, tag="default"):
-    """The best few are scored again, beside their varied children."""
 
-    population: Population = 12
+class StrategyState(SearchState, frozen=True):
+    hard_trials: list[Trial] = []
+
+
+class EvolutionStrategy(Generational, frozen=True, tag="default"):
+    population: PopulationSize = 12
     parents: Annotated[int, Meta(ge=1)] = 2
     parsimony: Annotated[float, Meta(ge=0, le=1)] = 0.002
     warm_up_generations: Count = 8
+    """Generations that are scored by the task's pretraining, if it has any, before a robot moves."""
     shaped: bool = True
+    """Rank by the task's shaped score, if it has one, rather than by fitness."""
     hard_trials: Count = 3
+    """How many of a generation's trials may replay ones that a candidate champion failed."""
     heat_sets: Count = 16
+    """Validation takes at least this many more sets of trials than the test does."""
     by_mean: bool = False
+    """Rank by the mean of the trials, however the task weighs them. A new skill often works only in some."""
     finalists: Count = 0
+    """How many of a generation's best are tried again, so that luck does not choose the parents."""
     final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
     tuning: bool = False
+    """Use the natural evolution strategy, where the controller allows. Only that reads the settings below."""
     patience: Count = 0
+    """Generations between looks at whether it is stuck and should restart; 0 for never."""
     shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
+    """The share of the needed fitness that may be missing at the first look. At the second it is half that."""
     practice_generations: Count = 0
+    """After the warm-up, these are spent on the task's easier form, if it has one."""
+
+    State: ClassVar[type[SearchState]] = StrategyState
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
             raise ValueError(f"population must be more than parents, which is {self.parents}")
 
-    def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
-        return np.array([genotype.founder(stream) for _ in range(self.population)])
-
-    def breed(self, genotype: Genotype, ranked: Genomes, stream: np.random.Generator) -> Genomes:
-        parents = ranked[: self.parents]
+    def breed(self, kind: Kind, ranked: Genomes, stream: Generator) -> list[Genome]:
+        if not len(parents := ranked[: self.parents]):
+            return [kind.initial(stream) for _ in range(self.population)]
         weights = 1 / np.arange(1, len(parents) + 1)
         chosen = stream.choice(len(parents), self.population - len(parents), p=weights / weights.sum())
         # Children come first, so that they win ties and the search drifts across plateaus.
-        return np.array([*(genotype.vary(parent, stream) for parent in parents[chosen]), *parents])
+        return [*(kind.mutate(parents[place], stream) for place in chosen), *parents]
 
-    def tactics(self) -> Tactics:
-        return Tactics(
-            self.warm_up_generations,
-            self.shaped,
-            True,
-            self.hard_trials,
-            self.heat_sets,
-            self.finalists,
-            self.final_sets,
-            self.final_rounds,
-            self.by_mean,
-            self.tuning,
-            self.patience,
-            self.shortfall,
-            self.practice_generations,
-        )
+    def step(self, state: Any, evaluate: Evaluator, stream: Generator) -> tuple[Any, Statistics]:
+        genomes, pretraining = self.breed(evaluate.kind, state.ranked, stream), pretraining_of(evaluate)
+        if pretraining and not state.is_pretrained and evaluate.generation <= self.warm_up_generations:
+            return self._pretrained(state, evaluate, pretraining, genomes)
+        race = Race(evaluate, genomes, self.parsimony, self._measure(), "mean" * self.by_mean)
+        race.first_round(self._training_trials(state.hard_trials, evaluate))
+        if self.finalists:
+            worst = race.successive_halving(state.ranked[:1], self.finalists, self.final_sets, self.final_rounds)
+            state = state.replace(hard_trials=worst[: self.hard_trials] or state.hard_trials)
+        return state.replace(ranked=race.ranked()), Statistics(race.fitness, race.best_scores)
+
+    def validated(self, state: Any, verdict: Verdict) -> Any:
+        failed = [] if verdict.passed else verdict.failed
+        return state.replace(hard_trials=[*state.hard_trials, *failed][-_HARD_TRIALS_KEPT:]) if failed else state
+
+    def extra_validation_sets(self) -> int:
+        return self.heat_sets
+
+    def idle_settings(self, scenario: Scenario, task: Task) -> list[str]:
+        racing = ["final_sets", "final_rounds"] * (not self.finalists)
+        return ["tuning", "patience", "shortfall", "practice_generations", *racing, *unused_by_task(scenario, task)]
+
+    def _measure(self) -> str:
+        return "shaped" if self.shaped else "fitness"
+
+    def _pretrained(
+        self, state: Any, evaluate: Evaluator, pretraining: Pretraining, genomes: Genomes
+    ) -> tuple[Any, Statistics]:
+        fitness = proxy_fitness(evaluate, pretraining, genomes)
+        order = best_first(parsimonious(evaluate.kind, genomes, fitness, self.parsimony))
+        return state.replace(ranked=[genomes[place] for place in order]), Statistics(fitness, stage="warm-up")
+
+    def _training_trials(self, hard: list[Trial], evaluate: Evaluator) -> list[Trial]:
+        """The fresh ones start in evenly spread directions."""
+        count = evaluate.scenario.trial.count
+        repeats = min(self.hard_trials, len(hard), count // 2)
+        fresh = [Trial(trial.key, n, count - repeats) for n, trial in enumerate(evaluate.trials(count - repeats))]
+        return fresh + hard[len(hard) - repeats :]
+
+
+def pretraining_of(evaluate: Evaluator) -> Pretraining | None:
+    pretraining = evaluate.task.pretraining
+    return pretraining if pretraining and pretraining.suits(evaluate.scenario) else None
+
+
+def proxy_fitness(evaluate: Evaluator, pretraining: Pretraining, genomes: Genomes) -> Floats:
+    return pretraining.score(evaluate.scenario, evaluate.probe(pretraining.probe(evaluate.scenario), genomes))
+
+
+def unused_by_task(scenario: Scenario, task: Task) -> list[str]:
+    has_warm_up = task.pretraining and task.pretraining.suits(scenario)
+    return ["warm_up_generations"] * (not has_warm_up) + ["shaped"] * (not task.shaped)

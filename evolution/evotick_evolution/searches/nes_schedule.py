@@ -1,26 +1,33 @@
-"""One generation of the default search when it tunes: filters, then the warm-up, then practice, then the task."""
+"""The default search when it tunes: filters, then the warm-up, then a curriculum, then the task, with restarts."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import NamedTuple, cast
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from msgspec import structs
 from numpy.random import Generator
 
 from evotick_evolution.envs.open_loop import POSE_CASES, POSES_A_CASE, Probe, case_trials, commands_and_inputs, pose_env
-from evotick_evolution.envs.scenario import Success
+from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory
-from evotick_evolution.evaluation.scores import Scores, averaged, best_first
+from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.scores import Scores, best_first, concatenated
+from evotick_evolution.evaluation.streams import StreamId
 from evotick_evolution.evaluation.summary import record_of
+from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome, Genomes
-from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.generation import Evolution, breeding_stream
-from evotick_evolution.searches.nes import Tuner, untuned
-from evotick_evolution.searches.state import Generation, Progress, StreamId, evaluations_in, fresh_trials
-from evotick_evolution.tasks.base import Pretraining
+from evotick_evolution.kinds.filters import mutate_filters
+from evotick_evolution.searches.base import Earlier, SearchState, Statistics
+from evotick_evolution.searches.evolution_strategy import (
+    EvolutionStrategy,
+    pretraining_of,
+    proxy_fitness,
+    unused_by_task,
+)
+from evotick_evolution.searches.nes import Distribution, Nes, first_distribution
+from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.logs import log
 
@@ -33,9 +40,15 @@ _EARLY_S = 12.0
 _FORWARD_WEIGHT = 0.6
 
 
-def is_tuned(experiment: Experiment) -> bool:
-    is_lone_robot = experiment.arena is not None and experiment.rival is None
-    return experiment.search.tactics().tuning and is_lone_robot and experiment.controller.is_tunable()
+class NesState(SearchState, frozen=True):
+    distribution: Distribution | None = None
+    """Over the parameters of the first of `ranked`."""
+    restarts: list[int] = []
+    abandoned: list[Genome] = []
+    """The generations and the genomes at which earlier attempts were given up."""
+    is_solved: bool = False
+
+    genome_fields: ClassVar[tuple[str, ...]] = ("ranked", "abandoned")
 
 
 class _Attempt(NamedTuple):
@@ -46,129 +59,107 @@ class _Attempt(NamedTuple):
     practice_end: int
 
 
-class TunedEvolution(Evolution):
-    def advance(self, last: Progress) -> tuple[Progress, Generation]:
-        progress = replace(self._afresh_if_stuck(last), generation=last.generation + 1)
-        attempt = self._attempt(progress)
-        is_preparing = attempt.age <= attempt.practice_end
-        place = self._practice if is_preparing and attempt.practice_end > attempt.warm_up_end else self
-        progress, fitness = place._step(progress, attempt)
-        return progress, self._summary(progress, "warm-up" if is_preparing else "task", fitness)
+class NesSchedule(EvolutionStrategy, frozen=True):
+    is_abstract: ClassVar[bool] = True
+    State: ClassVar[type[SearchState]] = NesState
 
-    @cached_property
-    def _practice(self) -> "TunedEvolution":
-        """Nothing counts as a success there."""
-        assert self._task.easier
-        easier = structs.replace(cast(Experiment, self._task.easier(self._experiment)), success=Success())
-        return TunedEvolution(easier, self._task, self._backend)
+    def start(self, scenario: Scenario, ranked: list[Genome], is_pretrained: bool, earlier: Earlier | None) -> Any:
+        is_same = earlier and isinstance(earlier.state, NesState) and earlier.scenario.kind == scenario.kind
+        return NesState(ranked, is_pretrained, earlier.state.distribution if earlier and is_same else None)
 
-    def _attempt(self, progress: Progress) -> _Attempt:
-        is_cold = not self._is_warm or bool(progress.abandoned)
-        warm_up = self._tactics.warm_up_generations if is_cold and self._warm_up else 0
-        practice = self._tactics.practice_generations if is_cold and self._task.easier else 0
-        start = progress.abandoned[-1][0] if progress.abandoned else 0
-        return _Attempt(progress.generation - start, warm_up, warm_up + practice)
+    def step(self, state: NesState, evaluate: Evaluator, stream: Generator) -> tuple[NesState, Statistics]:
+        state = self._restarted_if_stuck(state, replace(evaluate, generation=evaluate.generation - 1))
+        attempt = self._attempt(state, evaluate)
+        if attempt.age > attempt.practice_end:
+            return self._step(state, evaluate, attempt, stream)
+        if evaluate.task.easier and attempt.practice_end > attempt.warm_up_end:
+            evaluate = evaluate.on(evaluate.task.easier(evaluate.scenario))
+        state, statistics = self._step(state, evaluate, attempt, stream)
+        return state, Statistics(statistics.fitness, stage="warm-up")  # Nothing counts as a success there.
 
-    def _afresh_if_stuck(self, progress: Progress) -> Progress:
+    def validated(self, state: NesState, verdict: Verdict) -> NesState:
+        return state.replace(is_solved=state.is_solved or verdict.passed)
+
+    def last_candidates(self, state: NesState) -> list[Genome]:
+        return [state.ranked[0], *state.abandoned]
+
+    def idle_settings(self, scenario: Scenario, task: Task) -> list[str]:
+        breeding = ["parents", "hard_trials", "by_mean", "finalists", "final_sets", "final_rounds"]
+        return breeding + ["practice_generations"] * (not task.easier) + unused_by_task(scenario, task)
+
+    def _attempt(self, state: NesState, evaluate: Evaluator) -> _Attempt:
+        is_cold = not state.is_pretrained or bool(state.restarts)
+        warm_up = self.warm_up_generations if is_cold and pretraining_of(evaluate) else 0
+        practice = self.practice_generations if is_cold and evaluate.task.easier else 0
+        return _Attempt(evaluate.generation - max(state.restarts, default=0), warm_up, warm_up + practice)
+
+    def _restarted_if_stuck(self, state: NesState, evaluate: Evaluator) -> NesState:
         """The longer that an attempt has had, the nearer to success it must be."""
-        experiment, attempt, bar = self._experiment, self._attempt(progress), self._experiment.success
-        looks, rest = divmod(attempt.age - attempt.practice_end, self._tactics.patience or math.inf)
-        if looks < 1 or rest or progress.champion is not None or bar.fitness is None:
-            return progress
-        assert progress.ranked is not None
-        centre = progress.ranked[0]
-        trials = fresh_trials(experiment.seed, StreamId.RACING, progress.generation, bar.sets * experiment.trial.count)
-        record = record_of(self.score(centre[None], trials), experiment.trial)
-        progress = replace(progress, evaluations=progress.evaluations + evaluations_in(len(trials)))
-        if record.fitness >= bar.fitness - abs(bar.fitness) * self._tactics.shortfall / looks:
-            return progress
-        log.info("starting afresh", generation=progress.generation, fitness=round(record.fitness, 3))
-        abandoned = [*progress.abandoned, (progress.generation, centre)]
-        return replace(progress, ranked=None, tuning=None, abandoned=abandoned)
+        attempt, bar, settings = self._attempt(state, evaluate), evaluate.scenario.success, evaluate.scenario.trial
+        looks, rest = divmod(attempt.age - attempt.practice_end, self.patience or math.inf)
+        if looks < 1 or rest or state.is_solved or bar.fitness is None:
+            return state
+        scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
+        if (fitness := record_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
+            return state
+        log.info("starting afresh", generation=evaluate.generation, fitness=round(fitness, 3))
+        return NesState(restarts=[*state.restarts, evaluate.generation], abandoned=[*state.abandoned, state.ranked[0]])
 
-    def _step(self, progress: Progress, attempt: _Attempt) -> tuple[Progress, Floats]:
-        stream = breeding_stream(self._experiment, progress.generation)
-        warm_up = self._warm_up if attempt.age <= attempt.warm_up_end else None
-        if warm_up and warm_up.filters and attempt.age <= _FILTER_SHARE * attempt.warm_up_end:
-            return self._choose_filters(progress, replace(warm_up, score=warm_up.filters), stream)
-        progress = progress if progress.tuning else self._wire_up(progress, warm_up, stream)
-        assert progress.tuning
+    def _step(
+        self, state: NesState, evaluate: Evaluator, attempt: _Attempt, stream: Generator
+    ) -> tuple[NesState, Statistics]:
+        pretraining = pretraining_of(evaluate) if attempt.age <= attempt.warm_up_end else None
+        kind = evaluate.kind
+        state = state if state.ranked else state.replace(ranked=[kind.blank(stream)])
+        if pretraining and pretraining.filters and attempt.age <= _FILTER_SHARE * attempt.warm_up_end:
+            genomes = [*(mutate_filters(state.ranked[0], stream) for _ in range(self.population - 1)), state.ranked[0]]
+            return self._pretrained(state, evaluate, replace(pretraining, score=pretraining.filters), genomes)
+        if (distribution := state.distribution) is None:
+            state = state.replace(ranked=[kind.tunable(state.ranked[0], stream) for _ in range(self.population)])
+            state = self._pretrained(state, evaluate, pretraining, state.ranked)[0] if pretraining else state
+            distribution = first_distribution(kind.parameters(state.ranked[0]))
         if attempt.age - 1 in (attempt.warm_up_end, attempt.practice_end):
-            progress = replace(progress, tuning=progress.tuning._replace(age=0))
-        return self._tune(self._probed_if_due(progress, warm_up, stream), warm_up, stream)
-
-    def _parent(self, progress: Progress, stream: Generator) -> Genome:
-        return self._experiment.genotype.blank(stream) if progress.ranked is None else progress.ranked[0]
-
-    def _choose_filters(self, progress: Progress, warm_up: Pretraining, stream: Generator) -> tuple[Progress, Floats]:
-        experiment, parent = self._experiment, self._parent(progress, stream)
-        children = [experiment.genotype.vary_eyes(parent, stream) for _ in range(experiment.search.population - 1)]
-        return self._ranked_by_warm_up(progress, warm_up, np.array([*children, parent]))
-
-    def _wire_up(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> Progress:
-        experiment, parent = self._experiment, self._parent(progress, stream)
-        genomes = np.array([experiment.genotype.tunable(parent, stream) for _ in range(experiment.search.population)])
-        progress = (
-            self._ranked_by_warm_up(progress, warm_up, genomes)[0] if warm_up else replace(progress, ranked=genomes)
-        )
-        assert progress.ranked is not None
-        return replace(progress, tuning=untuned(experiment.genotype.parameters(progress.ranked[0])))
-
-    def _tuner(self, progress: Progress) -> tuple[Tuner, Callable[[Floats], Genomes]]:
-        """Also what makes genomes of its values."""
-        assert progress.ranked is not None and progress.tuning
-        genotype, genome = self._experiment.genotype, progress.ranked[0]
-        return Tuner(genotype.parameters(genome), progress.tuning), partial(genotype.with_parameters, genome)
-
-    def _probed_if_due(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> Progress:
-        assert progress.tuning
-        if progress.tuning.age % (_WARM_UP_PROBES_EVERY if warm_up else _PROBES_EVERY):
-            return progress
-        experiment, (tuner, with_parameters) = self._experiment, self._tuner(progress)
-        genomes = with_parameters(probes := tuner.probes(stream))
-        evaluations = progress.evaluations + len(genomes)
-        if warm_up:
-            probe = warm_up.probe(experiment)
+            distribution = distribution._replace(age=0)
+        parameters, genomes_of = kind.parameters(state.ranked[0]), partial(kind.with_parameters, state.ranked[0])
+        if not distribution.age % (_WARM_UP_PROBES_EVERY if pretraining else _PROBES_EVERY):
+            distribution = _probed(Nes(parameters, distribution), genomes_of, evaluate, pretraining, stream)
+        nes, candidate = Nes(parameters, distribution), None
+        pairs = nes.pairs(self.population // 2, stream)
+        children = genomes_of(pairs.reshape(2 * len(pairs), -1))
+        if pretraining:
+            merits = fitness = proxy_fitness(evaluate, pretraining, children)
         else:
-            trials = fresh_trials(experiment.seed, StreamId.PROBING, progress.generation, _PROBED_TRIALS)
-            poses = _lived_poses(self.score.trajectory(genomes[0], trials), stream)
-            probe = Probe(partial(pose_env, poses), case_trials(POSE_CASES, experiment.seed), commands_and_inputs)
-            evaluations += evaluations_in(len(trials))
-        answers = self.score.probe(probe, genomes)
-        return replace(progress, tuning=tuner.probed(probes, steering_of(answers)), evaluations=evaluations)
+            scores = _in_pairs(evaluate, children)
+            merits, fitness = scores[self._measure()].mean(axis=1), scores.score
+            # The centre is usually better than its children, so it is a candidate once their better half would be.
+            candidate = scores.of(best_first(scores.fitness.mean(axis=1))[: len(pairs)])
+        ranked = [*genomes_of(nes.centre()[None]), *children[best_first(merits)]]
+        state = state.replace(ranked=ranked, distribution=nes.moved(pairs, merits.reshape(-1, 2)))
+        return state, Statistics(fitness, candidate)
 
-    def _tune(self, progress: Progress, warm_up: Pretraining | None, stream: Generator) -> tuple[Progress, Floats]:
-        experiment, (tuner, with_parameters) = self._experiment, self._tuner(progress)
-        pairs, scores = tuner.pairs(experiment.search.population // 2, stream), None
-        children = with_parameters(pairs.reshape(2 * len(pairs), -1))
-        if warm_up:
-            merits = fitness = self._warm_up_scores(warm_up, children)
-        else:
-            scores = self._try(children, progress.generation)
-            merits = (scores.shaped if self._tactics.shaped else scores.fitness).mean(axis=1)
-            fitness = averaged(scores.fitness, experiment.trial.average)
-        progress = replace(
-            progress,
-            ranked=np.vstack([with_parameters(tuner.centre()[None]), children[best_first(merits)]]),
-            evaluations=progress.evaluations + len(children) * evaluations_in(scores.fitness.shape[1] if scores else 1),
-            tuning=tuner.moved(pairs, merits.reshape(-1, 2)),
-        )
-        return (self._consider_centre(progress, scores) if scores else progress), fitness
 
-    def _try(self, children: Genomes, generation: int) -> Scores:
-        """The two of a pair meet the same trials, as many as fill the lanes of the chip model."""
-        count = -(-self._experiment.trial.count // _LANES) * _LANES
-        trials = fresh_trials(self._experiment.seed, StreamId.TRAINING, generation, _TRIAL_SETS * count)
-        groups = np.array_split(children.reshape(len(children) // 2, 2, -1), min(_TRIAL_SETS, len(children) // 2))
-        parts = [self.score(np.vstack(list(group)), trials[n::_TRIAL_SETS]) for n, group in enumerate(groups)]
-        return Scores._make(np.vstack(columns) for columns in zip(*parts, strict=True))
+def _probed(
+    nes: Nes,
+    genomes_of: Callable[[Floats], Genomes],
+    evaluate: Evaluator,
+    pretraining: Pretraining | None,
+    stream: Generator,
+) -> Distribution:
+    """Measure each parameter's effect on the commands, in the situations that the centre meets."""
+    genomes = genomes_of(probes := nes.probes(stream))
+    if pretraining:
+        probe = pretraining.probe(evaluate.scenario)
+    else:
+        poses = _lived_poses(evaluate.trajectory(genomes[0], evaluate.trials(_PROBED_TRIALS, StreamId.PROBING)), stream)
+        probe = Probe(partial(pose_env, poses), case_trials(POSE_CASES, evaluate.scenario.seed), commands_and_inputs)
+    return nes.probed(probes, _steering(evaluate.probe(probe, genomes)))
 
-    def _consider_centre(self, progress: Progress, scores: Scores) -> Progress:
-        """It is usually better than its children, so it is a candidate once the better half of them would be."""
-        assert progress.ranked is not None
-        better = best_first(scores.fitness.mean(axis=1))[: len(scores.fitness) // 2]
-        pooled = Scores._make(column[better].reshape(1, -1) for column in scores)
-        return self._consider(progress, progress.ranked[0], pooled)
+
+def _in_pairs(evaluate: Evaluator, children: Genomes) -> Scores:
+    """The two of a pair meet the same trials, as many as fill the lanes of the chip model."""
+    trials = evaluate.trials(_TRIAL_SETS * -(-evaluate.scenario.trial.count // _LANES) * _LANES)
+    groups = np.array_split(children.reshape(len(children) // 2, 2, -1), min(_TRIAL_SETS, len(children) // 2))
+    return concatenated([evaluate(np.vstack(list(group)), trials[n::_TRIAL_SETS]) for n, group in enumerate(groups)], 0)
 
 
 def _lived_poses(run: Trajectory, stream: Generator) -> Floats:
@@ -178,7 +169,7 @@ def _lived_poses(run: Trajectory, stream: Generator) -> Floats:
     return np.stack([run.lived(run.x_cm), run.lived(run.y_cm), run.lived(run.heading_rad) % math.tau])[:, chosen]
 
 
-def steering_of(answers: Floats) -> Floats:
+def _steering(answers: Floats) -> Floats:
     """A row for each genome, whose length is a root mean square of its commands. Turning counts more than speed."""
     left, right = (answers[..., wheel].reshape(len(answers), -1) for wheel in range(2))
     return np.asarray(np.hstack([_FORWARD_WEIGHT * (left + right), right - left]) / 2 / left.shape[1] ** 0.5)

@@ -5,29 +5,31 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.kinds.filters import Genotype
-from evotick_evolution.searches.base import Search
+from evotick_evolution.kinds.base import Genome, Genomes, Kind
+from evotick_evolution.searches.generational import Generational
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class PaperGa(Search, frozen=True, tag="paper"):
-    """One-point crossover, mutation and one elite, with linear rank selection or with truncation."""
+class PaperGa(Generational, frozen=True, tag="paper"):
+    """One-point crossover, mutation and one elite, with linear rank selection or with truncation.
+
+    Of n genomes, rank selection picks the one in place i with a chance in proportion to n + 1 - i (Baker, 1985).
+    """
 
     crossover: Share = 0.6
     truncation: Share = 0.0
     """If not 0, this share of the population leaves equal numbers of children."""
 
-    def first(self, genotype: Genotype, stream: np.random.Generator) -> Genomes:
-        return np.array([genotype.random(stream) for _ in range(self.population)])
-
-    def breed(self, genotype: Genotype, ranked: Genomes, stream: np.random.Generator) -> Genomes:
+    def breed(self, kind: Kind, ranked: Genomes, stream: np.random.Generator) -> list[Genome]:
+        if not len(ranked):
+            return [kind.paper_initial(stream) for _ in range(self.population)]
         children = [ranked[0]]
-        for mother, father in ranked[self._couples(len(ranked), stream)]:
-            cut = stream.integers(1, len(mother)) if stream.random() < self.crossover else len(mother)
-            children.append(genotype.mutate(np.concatenate([mother[:cut], father[cut:]]), stream))
-        return np.array(children)
+        for mother, father in self._couples(len(ranked), stream):
+            is_crossed = stream.random() < self.crossover
+            child = kind.crossover(ranked[mother], ranked[father], stream) if is_crossed else ranked[mother]
+            children.append(kind.paper_mutate(child, stream))
+        return children
 
     def _couples(self, candidates: int, stream: np.random.Generator) -> np.ndarray:
         if self.truncation:

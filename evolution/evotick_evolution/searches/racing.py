@@ -1,88 +1,86 @@
 """Put a generation in order, with more trials where luck would decide."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from evotick_evolution.evaluation.scores import Scores, averaged, best_first
-from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import Progress, StreamId, evaluations_in, fresh_trials
+from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.scores import averaged, best_first
+from evotick_evolution.evaluation.streams import StreamId
+from evotick_evolution.kinds.base import Genome, Genomes, Kind
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_sims.trials import Trial
 
 _KNOWN_WITHIN = 0.05
 
 
-class Standing(NamedTuple):
-    order: Indices
-    fitness: Floats
-    results: Floats
-    """What the first round ranked by: the fitness, or the task's shaped score."""
-    best_scores: Scores
-    evaluations: float
-    hard_trials: Sequence[Trial] = ()
+def parsimonious(kind: Kind, genomes: Genomes, scores: Floats, parsimony: float) -> Floats:
+    """score - |score| * parsimony * size."""
+    return scores - np.abs(scores) * parsimony * np.array([*map(kind.size, genomes)]) if parsimony else scores
 
 
-class Ranking:
-    def __init__(self, experiment: Experiment, score: Callable[[Genomes, Sequence[Trial]], Scores]) -> None:
-        self._experiment, self._score, self._tactics = experiment, score, experiment.search.tactics()
-        self._average = "mean" if self._tactics.by_mean else experiment.trial.average
+class Race:
+    """Ranks by `measure`, with its trials weighed by `average` or else as the task does."""
 
-    def merit(self, genomes: Genomes, scores: Floats) -> Floats:
-        experiment = self._experiment
-        if not experiment.search.parsimony:
-            return scores
-        sizes = np.array([experiment.controller.size(brain) for brain in experiment.genotype.brains(genomes)])
-        return np.asarray(scores - np.abs(scores) * experiment.search.parsimony * sizes)
+    def __init__(
+        self, evaluate: Evaluator, genomes: list[Genome], parsimony: float, measure: str = "fitness", average: str = ""
+    ) -> None:
+        self._evaluate, self._genomes, self._parsimony, self._measure = evaluate, genomes, parsimony, measure
+        self._settings = evaluate.scenario.trial
+        self._average = average or self._settings.average
 
-    def first_round(self, genomes: Genomes, scores: Scores, generation: int) -> Standing:
+    def ranked(self) -> list[Genome]:
+        return self._pick(self._order)
+
+    def first_round(self, trials: Sequence[Trial]) -> None:
         """Add trials while a genome's mean is in doubt, up to `max_count` (Garvie et al., section 7)."""
-        settings = self._experiment.trial
-        table = np.stack([scores.fitness, self._ranked_by(scores)])
-        results, counts = self._averages(table), np.full(len(genomes), settings.count)
-        unsure = np.arange(len(genomes))
-        trials = fresh_trials(self._experiment.seed, StreamId.TRAINING, generation, settings.max_count)
-        for trial in trials[settings.count :]:
+        scores, unsure = self._evaluate(self._genomes, trials), np.arange(len(self._genomes))
+        table = np.stack([scores.fitness, scores[self._measure]])
+        self.fitness, self._results = self._averages(table)
+        for trial in self._evaluate.trials(self._settings.max_count)[len(trials) :]:
             doubtful = _in_doubt(table[0])
             unsure, table = unsure[doubtful], table[:, doubtful]
             if not len(unsure):
                 break
-            more = self._score(genomes[unsure], [trial])
-            table = np.concatenate([table, [more.fitness, self._ranked_by(more)]], axis=2)
-            results[:, unsure], counts[unsure] = self._averages(table), table.shape[2]
-        order, evaluations = (
-            best_first(self.merit(genomes, results[1])),
-            sum(map(evaluations_in, counts.tolist())),
-        )
-        return Standing(order, results[0], results[1], scores.of(order[0]), evaluations)
+            more = self._evaluate(self._pick(unsure), [trial], after=table.shape[2])
+            table = np.concatenate([table, [more.fitness, more[self._measure]]], axis=2)
+            self.fitness[unsure], self._results[unsure] = self._averages(table)
+        self._order = best_first(self._merit(self._genomes, self._results))
+        self.best_scores = scores.of(self._order[0])
 
-    def finals(self, genomes: Genomes, first: Standing, last: Progress) -> Standing:
-        """Each round has half as many genomes and twice the trials. The last generation's best is in them all."""
-        tactics, totals, evaluations = self._tactics, np.zeros(len(genomes)), first.evaluations
-        holder = np.flatnonzero([] if last.ranked is None else (genomes == last.ranked[0]).all(axis=1))[-1:]
-        # A child that scored exactly as the holder did has not changed in any way that matters.
-        order = first.order[np.argsort(np.isin(first.results[first.order], first.results[holder]), kind="stable")]
-        size, count = min(tactics.finalists, len(genomes)), tactics.final_sets * self._experiment.trial.count
-        trials = fresh_trials(self._experiment.seed, StreamId.RACING, last.generation, count * 2**tactics.final_rounds)
-        for _ in range(tactics.final_rounds):
+    def successive_halving(self, incumbent: Sequence[Genome], size: int, sets: int, rounds: int) -> list[Trial]:
+        """Each round has half as many genomes and twice the trials (Karnin, Koren and Somekh, 2013).
+
+        The last generation's best, if there is one, is in them all. Return the winner's last trials, worst first.
+        """
+        dump, totals = self._evaluate.kind.dump, np.zeros(len(self._genomes))
+        known = [*map(dump, incumbent)]
+        holder = np.array(
+            next(([n] for n in reversed(range(len(totals))) if dump(self._genomes[n]) in known), []), np.int64
+        )
+        # A child that scored exactly as the incumbent did has not changed in any way that matters.
+        order = self._order[np.argsort(np.isin(self._results[self._order], self._results[holder]), kind="stable")]
+        size, count = min(size, len(order)), sets * self._settings.count
+        trials = self._evaluate.trials(count * 2**rounds, StreamId.RACING)
+        for _ in range(rounds):
             order = np.concatenate([holder, order[~np.isin(order, holder)]])
             chosen, played, trials = order[:size], trials[:count], trials[count:]
-            scores = self._score(genomes[chosen], played)
-            totals[chosen] += count * self.merit(genomes[chosen], averaged(self._ranked_by(scores), self._average))
-            places = best_first(totals[chosen][::-1])  # Reversed, so that the holder loses a tie.
-            order[:size], best = chosen[::-1][places], scores.of(size - 1 - places[0])
-            evaluations += size * evaluations_in(count)
+            scores = self._evaluate(self._pick(chosen), played)
+            totals[chosen] += count * self._merit(self._pick(chosen), averaged(scores[self._measure], self._average))
+            places = best_first(totals[chosen][::-1])  # Reversed, so that the incumbent loses a tie.
+            order[:size], self.best_scores = chosen[::-1][places], scores.of(size - 1 - places[0])
             size, count = min(max(-(-size // 2), 2), size), 2 * count
-        worst = [played[index] for index in best_first(-self._ranked_by(best)[0])[: tactics.hard_trials].tolist()]
-        return first._replace(order=order, best_scores=best, evaluations=evaluations, hard_trials=worst)
+        self._order = order
+        return [played[index] for index in best_first(-self.best_scores[self._measure][0]).tolist()]
 
-    def _ranked_by(self, scores: Scores) -> Floats:
-        return scores.shaped if self._tactics.shaped else scores.fitness
+    def _pick(self, places: Indices) -> list[Genome]:
+        return [self._genomes[place] for place in places]
 
-    def _averages(self, table: Floats) -> Floats:
-        return np.stack([averaged(table[0], self._experiment.trial.average), averaged(table[1], self._average)])
+    def _merit(self, genomes: Genomes, scores: Floats) -> Floats:
+        return parsimonious(self._evaluate.kind, genomes, scores, self._parsimony)
+
+    def _averages(self, table: Floats) -> tuple[Floats, Floats]:
+        return averaged(table[0], self._settings.average), averaged(table[1], self._average)
 
 
 def _in_doubt(trial_scores: Floats) -> Flags:

@@ -11,10 +11,10 @@ from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.checkpoint import packed, unpacked
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.runs.loop import begun, carry_on, is_over, outcome_of
+from evotick_evolution.runs.loop import first_checkpoint, is_over, outcome_of, run_generations
+from evotick_evolution.runs.own_fitness import task_of
 from evotick_evolution.studies.attachments import Attachments, unpacked_here
 from evotick_evolution.studies.plan import Test
-from evotick_evolution.tasks.own_fitness import task_of
 
 CHUNK_S = 15.0
 """The most work that an interruption loses, on each worker."""
@@ -57,9 +57,11 @@ def work_on(job: Job) -> Chunk:
     if job.checkpoint:
         checkpoint = replace(unpacked(job.checkpoint, "a run's checkpoint"), experiment=experiment)
     else:
-        checkpoint = begun(experiment, unpacked(job.earlier, "a stage's checkpoint") if job.earlier else None)
+        checkpoint = first_checkpoint(
+            experiment, unpacked(job.earlier, "a stage's checkpoint") if job.earlier else None
+        )
     with LocalBackend(1) as backend:
-        checkpoint = carry_on(checkpoint, task, backend, keep_going=lambda _: time.monotonic() < until_s)
+        checkpoint = run_generations(checkpoint, task, backend, keep_going=lambda _: time.monotonic() < until_s)
         stored = packed(replace(checkpoint, experiment=job.experiment))
         if not is_over(checkpoint):
             return Chunk(stored)

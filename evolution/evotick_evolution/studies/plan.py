@@ -10,11 +10,12 @@ from msgspec import Meta, Struct, structs
 
 from evotick_evolution.config import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
 from evotick_evolution.envs.scenario import Seed
+from evotick_evolution.kinds.filters import transferred
 from evotick_evolution.runs.data_folders import with_data_digest
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.layers import Layer
-from evotick_evolution.runs.loading import changed_for_test, experiment_from
-from evotick_evolution.tasks.own_fitness import task_of
+from evotick_evolution.runs.loading import changed_for_test, experiment_from, warn_of_idle_settings
+from evotick_evolution.runs.own_fitness import task_of
 from evotick_runtime.errors import InputError
 
 MAX_RUNS = 100_000
@@ -104,12 +105,13 @@ def _condition(
             raise InputError("a study sets each run's seed; list them in `seeds` at the top")
         stored = begun[number - 1] if number <= len(begun) else None
         stages.append(_prepared(experiment_from(layers, overrides, source, begun=stored)))
-        stages[-1].search.check_size(stages[-1].genotype)
+        stages[-1].search.check_size(stages[-1].kind)
+        warn_of_idle_settings(stages[-1], task_of(stages[-1]))
         keys = [*(key for layer in layers for key in flattened(layer.value)), *dict(override_pairs(overrides))]
         given |= {f"{key} in {source}" for key in keys}
         if number > 1:
             try:
-                stages[-1].genotype.adopt(stages[-2].genotype.random(stream), stages[-2].genotype, stream)
+                transferred(stages[-2].kind.paper_initial(stream), stages[-2].kind, stages[-1].kind, stream)
             except ValueError as error:
                 raise InputError(f"stage {number} cannot start from the one before: {error}") from None
     _check_distinct([test.name for test in (*file.test, *condition.test)], "the test")
@@ -118,7 +120,7 @@ def _condition(
             experiment = _prepared(changed_for_test(stages[-1], test.settings, folder))
             if type(experiment.controller) is not type(stages[-1].controller) or (test.wire and experiment.voice):
                 raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
-            experiment.genotype.restored(stages[-1].genotype.stored(stages[-1].genotype.random(stream)))
+            experiment.kind.load(stages[-1].kind.dump(stages[-1].kind.paper_initial(stream)))
         except (InputError, ValueError) as error:
             raise InputError(f"test {test.name!r}: {error}") from None
         tests.append(Test(test.name, experiment, test.trials, test.wire))

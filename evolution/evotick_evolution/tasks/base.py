@@ -1,17 +1,18 @@
 """What makes a task."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evotick_evolution.envs.base import BatchEnv
 from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import Scenario, check_channels
 from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
-from evotick_evolution.kinds.base import Genomes
+from evotick_evolution.kinds.base import Genomes, stacked
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.errors import InputError
@@ -52,13 +53,29 @@ class Task:
     easier: Callable[[Scenario], Scenario] | None = None
     """A scenario with the same genomes, to practise on."""
 
+    measures: Mapping[str, FitnessFunction] = field(default_factory=dict)
+    """More figures for a search to use, each with robots as its first axis."""
+
+    def measure(self, run: Trajectory) -> dict[str, NDArray[Any]]:
+        """The fitness and every other measure of each robot."""
+        fitness = one_each(self.fitness, run)
+        scores = {
+            "fitness": fitness,
+            "shaped": self.shaped(run, fitness) if self.shaped else fitness,
+            "reached": one_each(self.reached, run) if self.reached else np.zeros_like(fitness),
+            "steps": run.running.sum(axis=0),
+        }
+        if run.scenario.arena:
+            scores |= {"crashed": run.crashed, "squares": run.squares_visited()}
+        return scores | {name: np.asarray(function(run)) for name, function in self.measures.items()}
+
     def check_channels(self, scenario: Scenario) -> None:
         """Raise ValueError if the controller names a sense or a command that is not there."""
         check_channels(scenario.controller, [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ())])
 
     def prepare(self, scenario: AnyScenario) -> AnyScenario:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""
-        self.make_env(scenario, scenario.genotype.random(np.random.default_rng(0))[None], [Trial((0,))])
+        self.make_env(scenario, stacked([scenario.kind.paper_initial(np.random.default_rng(0))]), [Trial((0,))])
         return scenario
 
     def make_env(self, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
@@ -81,3 +98,13 @@ class Task:
             | {name: run[name] for name in kind.inputs}
             | {name: beyond_deadband(run[name], deadband) for name in kind.outputs}
         )
+
+
+def one_each(function: FitnessFunction, run: Trajectory) -> Floats:
+    values, robots = np.asarray(function(run), np.float64), run.running.shape[1]
+    if values.shape != (robots,):
+        raise InputError(
+            f"the fitness function returned shape {values.shape} for {robots} robots; "
+            "return one number for each robot, for example by summing over axis 0"
+        )
+    return values

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from evotick.reports.figures.canvas import INK, PALE, new_axes, svg_of
-from evotick_evolution.searches.state import Generation
+from evotick_evolution.runs.checkpoint import Generation
 from evotick_runtime.arrays import Floats, Indices
 
 

@@ -41,7 +41,7 @@ def program_of(champion: Champion, step_s: float) -> Program:
     }
     for family, write in writers.items():
         if isinstance(kind, family):
-            program = write(kind, champion.brain, step_s)
+            program = write(kind, champion.controller_genes, step_s)
             return program._replace(
                 before=[*_inputs(champion), *program.before], after=[*program.after, *_deadband(champion)]
             )

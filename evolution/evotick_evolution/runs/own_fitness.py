@@ -7,8 +7,8 @@ import numpy as np
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.evaluation.evaluator import Evaluator
+from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.searches.state import StreamId, fresh_trials
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
@@ -37,7 +37,7 @@ def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> T
 def sample_scores(experiment: Experiment, task: Task) -> list[float]:
     """Score a few fixed genomes. Equal samples mean, in practice, an equal function."""
     stream = np.random.default_rng(0)
-    genomes = np.array([experiment.genotype.founder(stream) for _ in range(_SAMPLE_GENOMES)])
+    genomes = [experiment.kind.initial(stream) for _ in range(_SAMPLE_GENOMES)]
     with LocalBackend(1) as backend:
         scores = Evaluator(experiment, task, backend)(genomes, fresh_trials(0, StreamId.EVALUATION, 0, 2))
     return [float(each) for each in scores.fitness.ravel()]

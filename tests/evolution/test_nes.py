@@ -5,7 +5,7 @@ from evotick_evolution.kinds.circuit.sizes import wired_cells
 from evotick_evolution.kinds.fpta import Fpta, Routing
 from evotick_evolution.kinds.parameters import Parameters, Rounding
 from evotick_evolution.runs.loading import load_experiment
-from evotick_evolution.searches.nes import Tuner, untuned
+from evotick_evolution.searches.nes import Nes, first_distribution
 from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.trials import Trial
@@ -13,30 +13,30 @@ from evotick_sims.trials import Trial
 HOMING = load_experiment("homing")
 
 
-def dials_of(values, levels):
+def parameters_of(values, levels):
     ones = np.ones(len(values))
     return Parameters(np.array(values, float), levels, ones, 0 * ones, np.nan * ones)
 
 
-def test_a_fine_dial_makes_up_for_the_rounding_of_a_coarse_one():
-    parameters = dials_of([0, 0], [np.linspace(-5, 5, 1001), np.arange(-5.0, 6)])
+def test_a_fine_parameter_makes_up_for_the_rounding_of_a_coarse_one():
+    parameters = parameters_of([0, 0], [np.linspace(-5, 5, 1001), np.arange(-5.0, 6)])
     only_the_sum_matters = np.ones((2, 2)) + 1e-6 * np.eye(2)
     assert Rounding(parameters, only_the_sum_matters)(np.array([[0.0, 1.4]]))[0] == pytest.approx([0.4, 1])
 
 
 def climbed(probes_first):
-    """Two dials that each shift the command a hundred times more than their difference changes what matters."""
-    parameters, stream = dials_of([0, 0], [np.linspace(-9, 9, 18001)] * 2), np.random.default_rng(0)
-    effects, tuning = np.array([[10, 0.1], [10, -0.1]]), untuned(parameters)
+    """Two parameters that each shift the command a hundred times more than their difference changes what matters."""
+    parameters, stream = parameters_of([0, 0], [np.linspace(-9, 9, 18001)] * 2), np.random.default_rng(0)
+    effects, distribution = np.array([[10, 0.1], [10, -0.1]]), first_distribution(parameters)
     if probes_first:
-        probes = Tuner(parameters, tuning).probes(stream)
-        tuning = Tuner(parameters, tuning).probed(probes, probes @ effects)
+        probes = Nes(parameters, distribution).probes(stream)
+        distribution = Nes(parameters, distribution).probed(probes, probes @ effects)
     for _ in range(150):
-        pairs = (tuner := Tuner(parameters, tuning)).pairs(12, stream)
+        pairs = (nes := Nes(parameters, distribution)).pairs(12, stream)
         scores = -np.square(pairs @ effects - [0, 0.4]).sum(axis=2) + stream.normal(0, 0.001, (12, 2))
         scores[0, 0] = np.nan
-        tuning = tuner.moved(pairs, scores)
-    return np.linalg.norm(tuning.centre @ effects - [0, 0.4])
+        distribution = nes.moved(pairs, scores)
+    return np.linalg.norm(distribution.centre @ effects - [0, 0.4])
 
 
 def test_steps_that_are_measured_by_their_effect_follow_a_narrow_valley():
@@ -44,14 +44,14 @@ def test_steps_that_are_measured_by_their_effect_follow_a_narrow_valley():
 
 
 @pytest.mark.parametrize("kind", ["fpta", "mlp", "ctrnn"])
-def test_dials_give_back_their_genome_and_take_any_of_their_levels(kind):
-    genotype, stream = load_experiment("homing", {"controller": kind}).genotype, np.random.default_rng(1)
-    genome = genotype.tunable(genotype.blank(stream), stream)
-    parameters = genotype.parameters(genome)
+def test_parameters_give_back_their_genome_and_take_any_of_their_levels(kind):
+    whole, stream = load_experiment("homing", {"controller": kind}).kind, np.random.default_rng(1)
+    genome = whole.tunable(whole.blank(stream), stream)
+    parameters = whole.parameters(genome)
     values = np.array([stream.choice(levels[(levels >= 0) & (levels < 64)]) for levels in parameters.levels])
-    same, other = genotype.with_parameters(genome, np.array([parameters.values, values]))
+    same, other = whole.with_parameters(genome, np.array([parameters.values, values]))
     assert np.array_equal(same, genome)
-    assert genotype.parameters(other).values == pytest.approx(values)
+    assert whole.parameters(other).values == pytest.approx(values)
 
 
 def commands_of(kind, genomes, senses):
@@ -75,7 +75,7 @@ def test_in_the_layer_nearly_every_input_can_push_every_output_either_way(draw):
 
 
 def test_the_layer_keeps_a_small_circuit_beside_it():
-    kind, earlier = Fpta(), Fpta().founder(np.random.default_rng(3))
+    kind, earlier = Fpta(), Fpta().initial(np.random.default_rng(3))
     alone, beside = (kind.tunable(genome, np.random.default_rng(0)) for genome in (np.zeros_like(earlier), earlier))
     assert len(wired_cells(beside)) - len(wired_cells(alone)) == kind.size(earlier) > 2
 
