@@ -13,12 +13,11 @@ import numpy as np
 import job
 from evotick_runtime.controllers.mlp import Mlps
 from evotick_runtime.perception.filters import FILTER_BITS
-from evotick_sims import motion
 from evotick_sims.arena import Arena, Cylinder, Wall
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.panorama.camera import Camera
-from evotick_sims.sensors.panorama.sensor import Panoramas
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.sensors.panorama.sensor import Panoramas, VisualFilters
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 
 JOB, SENSORS = job.JOB, len(job.IR["angles"])
@@ -63,26 +62,27 @@ def run_once(arena, camera=None):
     nets = Mlps(JOB["net"]["shape"], np.array([np.concatenate(rows) for rows in genomes]), 1)
     filter_genes = np.random.default_rng(1).integers(0, 2, (1, FILTER_BITS))
     lives = [Trial((1, index)) for index in range(len(trials))]
-    simulation = Simulation(Stage(arena, ROBOT, JOB["dt"], camera=camera), lives, 1, filter_genes)
+    filters = [VisualFilters(camera, filter_genes, delay_s=camera.delay_s)] if camera else []
+    simulation = Simulation(WorldSettings(arena, ROBOT, JOB["dt"], evolved_sensors=filters), lives)
     if arena is ARENA:
-        simulation.place(np.transpose([pose for pose, _, _ in trials]))
-    state, ir = simulation.state[: motion.RECORDED_ROWS], simulation.sense()[:SENSORS]
+        simulation.set_down(np.transpose([pose for pose, _, _ in trials]))
+    state, ir = simulation.inspect(), simulation.sense()[:SENSORS]
     states, senses = np.ones((JOB["steps"], *state.shape)), np.ones((JOB["steps"], *ir.shape))
     start_s = time.process_time()
     for step in range(JOB["steps"]):
         simulation.drive(nets.act(ir, JOB["dt"], simulation.active))
         states[step], senses[step] = state, ir
     seconds = time.process_time() - start_s
-    paths = np.hypot(*np.diff(states[:, [motion.X_CM, motion.Y_CM]], axis=0).swapaxes(0, 1)).sum(axis=0)
+    paths = np.hypot(*np.diff(states[:, :2], axis=0).swapaxes(0, 1)).sum(axis=0)
     lit = (senses.max(axis=1) > 1e-6).sum(axis=0)
     rows = [
         {"pose": state[:3, index], "ir": ir[JOB_ORDER, index], "path": paths[index], "lit": lit[index]}
         for index in range(len(trials))
     ]
     if camera:
-        views = Panoramas(arena, camera, simulation.scene, lives)
+        views = Panoramas(simulation, camera)
         for index, row in enumerate(rows):
-            row["obstacle_pixels"] = (views.picture(simulation.state[:, [index]].copy())[3, :, 0] < 30).sum()
+            row["obstacle_pixels"] = (views.picture(index)[3, :, 0] < 30).sum()
     return seconds, rows
 
 

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from evotick_evolution.config import Overrides
-from evotick_evolution.envs.vector import Episodes, plain_inputs
+from evotick_evolution.envs.vector import VectorSimulation, plain_inputs
 from evotick_evolution.runs.loading import changed, load_experiment
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.arrays import Flags
@@ -41,11 +41,11 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
             experiment = changed(experiment, {"trial.duration_s": max_episode_steps * experiment.trial.step_s})
         self._experiment, self.num_envs = task_named(experiment.task).prepare(experiment), num_envs
         self._over: Flags | None = None
-        self._rewards = rewards
+        self._rewards, self._rules = rewards, task_named(experiment.task).rules
         senses = Box(0, 1, (len(plain_inputs(experiment)),), np.float32)
         view = Box(0, 255, (ROWS, COLUMNS, 3), np.uint8)
         self.single_observation_space = Dict(senses=senses, view=view) if experiment.camera else senses
-        self.single_action_space = Box(-1, 1, (2,), np.float32)
+        self.single_action_space = Box(-1, 1, (len(experiment.controller.outputs),), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -60,8 +60,8 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         if chosen.all():
             super().reset(seed=seeds[0])
             drawn = self.np_random.integers(2**63, size=self.num_envs).tolist()
-            self._episodes = Episodes(
-                self._experiment, self._rewards, [drawn[n] if own is None else own for n, own in enumerate(seeds)]
+            self._episodes = VectorSimulation(
+                self._experiment, self._rules, [drawn[n] if own is None else own for n, own in enumerate(seeds)]
             )
             self._over = ~chosen
         else:
@@ -72,7 +72,12 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         """A robot whose trial ended on the last step starts again on this one."""
         if self._over is None:
             raise InputError("call `reset` before `step`")
-        rewards, ended, timed_out = self._episodes.step(np.asarray(actions, np.float64).reshape(self.num_envs, 2))
+        rewards = self._rewards(self._episodes.step(np.asarray(actions, np.float64).reshape(self.num_envs, -1)))[1]
+        simulation = self._episodes.simulation
+        ended, timed_out = (
+            ~simulation.active,
+            simulation.active & (simulation.steps_taken >= self._experiment.trial.steps),
+        )
         again = self._restarted(self._over)
         self._over = (ended | timed_out) & ~again
         return self._observation(), rewards * ~again, ended & ~again, timed_out & ~again, {}

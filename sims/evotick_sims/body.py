@@ -1,56 +1,35 @@
 """One simulated robot behind the tick API."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from evotick_runtime.arrays import Floats
-from evotick_runtime.interfaces import Body, Clock, Command, Reading
-from evotick_runtime.perception.retina import Image
-from evotick_runtime.wheeled import WHEEL_CHANNELS, WHEEL_NAMES, levels
-from evotick_sims import motion
-from evotick_sims.duel import Duel
-from evotick_sims.robot import steps_in
+from evotick_runtime.interfaces import Body, Channel, Clock, Command, Reading
 from evotick_sims.simulation import Simulation
-
-_REMEMBERED_S = 61.0
-FleetMaker = Callable[[float], Simulation]
-"""Makes a fleet of one, given the step in seconds."""
 
 
 class SimulatedRobot(Body):
     """Contact blocks it, as it would a real robot, and ends nothing.
 
-    `on_step` is given the fleet at the start and after each step.
+    `make_simulation` is given the step in seconds, and returns a batch of one. `on_step` is called at the start and
+    after each step.
     """
 
-    commands = WHEEL_CHANNELS
-
     def __init__(
-        self, make_simulation: FleetMaker, on_step: Callable[[Simulation], None] = lambda _simulation: None
+        self, make_simulation: Callable[[float], Simulation], on_step: Callable[[], None] = lambda: None
     ) -> None:
         self._make_simulation, self._on_step = make_simulation, on_step
-        # A first step loads the kernels, which must not happen on a tick.
         self.simulation = make_simulation(1.0)
-        self.simulation.drive(np.zeros((len(self.commands), 1)))
-        self.senses = levels(self.simulation.senses)
+        self.senses = [
+            Channel(name, "", *sensor.limits) for sensor in self.simulation.sensors for name in sensor.channels
+        ]
+        self.commands = [Channel(name, "", -1.0, 1.0) for name in self.simulation.commands]
+        self.simulation.drive(np.zeros((len(self.commands), 1)))  # Loads the kernels, which must not happen on a tick.
 
     async def start(self, clock: Clock, period_s: float) -> None:
-        self._clock, self._step_s = clock, period_s
-        self.simulation = self._make_simulation(period_s)
-        self._past: deque[Floats] = deque(maxlen=math.ceil(_REMEMBERED_S / period_s) + 1)
-        self._stepped()
-
-    def rebuild(self, make_simulation: FleetMaker) -> None:
-        """Carry on from the same place in a changed world."""
-        old, self.simulation = self.simulation, make_simulation(self._step_s)
-        self.simulation.state[:] = old.state
-        if isinstance(old, Duel) and isinstance(self.simulation, Duel):
-            self.simulation.rivals.state[:] = old.rivals.state
-            self.simulation.see_rivals(old.rivals.state)
-        self.simulation.restart_sensors()
+        self._clock, self.simulation = clock, self._make_simulation(period_s)
+        self._on_step()
 
     async def sense(self) -> Mapping[str, Reading]:
         # Like a real link's, the delay is hidden: the host can only stamp a reading as it arrives.
@@ -58,30 +37,17 @@ class SimulatedRobot(Body):
         return {name: Reading(value, now_s) for name, value in zip(self.simulation.senses, values, strict=True)}
 
     async def drive(self, command: Command) -> None:
-        self.simulation.drive(np.array([[command[name]] for name in WHEEL_NAMES], np.float64))
-        self._stepped()
+        self.simulation.drive(np.array([[command.get(name, 0.0)] for name in self.simulation.commands], np.float64))
+        self._on_step()
 
     async def stop(self) -> None:
         """It moves only when driven."""
 
-    def view(self, picture: Callable[[Floats], Image], delay_s: float) -> Image:
-        """What a camera showed this long ago, or at the start."""
-        return picture(self._past[max(len(self._past) - 1 - steps_in(delay_s, self._step_s), 0)])
-
     def inspect(self) -> Mapping[str, float]:
-        state = self.simulation.state[:, 0].tolist()
-        values = _pose(state) | {"touching": state[motion.TOUCHING], "lit": state[motion.LIT]}
-        if isinstance(self.simulation, Duel):
-            values |= {
-                f"rival_{name}": value for name, value in _pose(self.simulation.rivals.state[:, 0].tolist()).items()
-            }
-        return values
-
-    def _stepped(self) -> None:
-        self._past.append(self.simulation.state.copy())
-        self._on_step(self.simulation)
-
-
-def _pose(state: Sequence[float]) -> dict[str, float]:
-    heading_deg = math.degrees(state[motion.HEADING_RAD]) % 360
-    return {"x_cm": state[motion.X_CM], "y_cm": state[motion.Y_CM], "heading_deg": heading_deg}
+        """The pose, contact and the rules' variables, with headings in degrees."""
+        values = {"lit": 0.0} | dict(
+            zip(self.simulation.variables, self.simulation.inspect()[:, 0].tolist(), strict=True)
+        )
+        for name in [name for name in values if name.endswith("heading_rad")]:
+            values[name.removesuffix("rad") + "deg"] = math.degrees(values.pop(name)) % 360
+        return {name: value for name, value in values.items() if name not in ("left_wheel", "right_wheel")}

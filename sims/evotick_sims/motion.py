@@ -10,12 +10,19 @@ from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import broadcast, first_lane
 from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, rotate_inverse
 from evotick_sims.robot import Robot
+from evotick_sims.scene import (
+    AHEAD_X,
+    AHEAD_Y,
+    FREE_CM,
+    HEADING_RAD,
+    LEFT_WHEEL,
+    RIGHT_WHEEL,
+    STEPS,
+    TOUCHING,
+    X_CM,
+    Y_CM,
+)
 from evotick_sims.world import World, clearance_cm, obstacles_near, world_of
-
-# Rows of a fleet's state. The wheels are true speeds, as shares of the top speed.
-# The heading is also kept as a unit vector, which saves most of a step's trigonometry.
-X_CM, Y_CM, HEADING_RAD, LEFT_WHEEL, RIGHT_WHEEL, TOUCHING, LIT, RECORDED_ROWS = range(8)
-STEPS, AHEAD_X, AHEAD_Y, FREE_CM, STATE_ROWS = range(RECORDED_ROWS, RECORDED_ROWS + 5)
 
 MAX_CHORD_CM = 2.0
 """A longer arc is followed in pieces, each swept exactly."""
@@ -89,13 +96,6 @@ def _follow_arc(world: World, radius_cm: float, state: Floats, arc_cm: float, tu
         stopped = stopped or _slide(world, radius_cm, state, chord_cm)
         state[AHEAD_X], state[AHEAD_Y] = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
     return stopped
-
-
-def place(state: Floats, poses: Floats) -> None:
-    state[:] = 0.0
-    state[[X_CM, Y_CM, HEADING_RAD]] = poses
-    # math, because NumPy's vector routines may round differently from one array length to another.
-    state[AHEAD_X], state[AHEAD_Y] = ([each(heading) for heading in poses[2]] for each in (math.cos, math.sin))
 
 
 @kernel

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, direction_of
+from evotick_sims.sensors.base import AnySensor, Delay
 from evotick_sims.sensors.ir_table import IrTable
 
 Centimetres = Annotated[float, Meta(gt=0, le=1000)]
@@ -17,7 +18,6 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Steps = Annotated[int, Meta(ge=0, le=1_000_000)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
 Gain = Annotated[float, Meta(ge=0, le=10)]
-Delay = Annotated[float, Meta(ge=0, le=60)]
 CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
 SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
 
@@ -64,6 +64,9 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     light_noise: Share = 0.01
     line_camera_deg: Annotated[float, Meta(ge=0, le=360)] = 0.0
     """The field of view of a camera with one row of pixels; 0 for none."""
+    sensors: Annotated[tuple[AnySensor, ...], Meta(max_length=100)] = ()
+    """Any that it has besides those above."""
+
     dead_sensors: tuple[str, ...] = ()
     """Channels that read 0."""
     delay_s: Delay = 0.0
@@ -111,7 +114,8 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
         return sources | dict.fromkeys(dead, ())
 
     def channels(self) -> tuple[str, ...]:
-        return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *(PIXEL_NAMES if self.line_camera_deg else ()))
+        own = (name for sensor in self.sensors for name in sensor.channels)
+        return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *(PIXEL_NAMES if self.line_camera_deg else ()), *own)
 
 
 def steps_in(seconds: float, step_s: float) -> int:

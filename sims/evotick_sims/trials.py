@@ -32,7 +32,7 @@ class Trial(NamedTuple):
     case: int = 0
     """Which of an open-loop environment's stimuli it meets."""
 
-    def stream(self, use: Use = Use.START) -> np.random.Generator:
+    def stream(self, use: int = Use.START) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=(*self.key[1:], use)))
 
     def turn(self, choices: int) -> int:
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 class Noise(Iterator[Floats]):
     """Each step's noise, shape (trials, width): normal with deviation `size`, or uniform up to it."""
 
-    def __init__(self, trials: Sequence[Trial], use: Use, width: int, size: float = 1.0, uniform: bool = False) -> None:
+    def __init__(self, trials: Sequence[Trial], use: int, width: int, size: float = 1.0, uniform: bool = False) -> None:
         self._size, self._is_uniform = size, uniform
         self._streams = [trial.stream(use) for trial in trials] if size else []
         self._block = np.zeros((max(_BLOCK_VALUES // width, 1) if size else 1, len(trials), width))

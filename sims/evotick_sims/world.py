@@ -20,7 +20,7 @@ _FAR_AWAY_CM = -1e6
 
 class World(NamedTuple):
     obstacles: Floats
-    """The solid ones, then the sheets. A fleet's world has a leading axis of layers, which robots take in turn."""
+    """The solid ones, then the sheets. A simulation's world has a leading axis of layers, which robots take in turn."""
     solids: int
     cell_spans: Indices
     """For each cell of the grid, the first and past-the-last place in `nearby`."""
@@ -46,24 +46,24 @@ def obstacle_table(capsules: Sequence[Capsule]) -> Floats:
 
 
 def world_for(
-    arena: Arena, reach_cm: float, trials: Sequence[Trial], copies: int, rival_radius_cm: float = 0.0
+    arena: Arena, reach_cm: float, trials: Sequence[Trial], copies: int, disc_radius_cm: float = 0.0
 ) -> World:
-    """One layer; or one for each trial if they vary; or one for each robot, whose rival is its last solid."""
-    world = _nominal_world(arena, float(reach_cm), rival_radius_cm)
+    """One layer; or one for each trial if they vary; or one for each robot, whose disc is its last solid."""
+    world = _nominal_world(arena, float(reach_cm), disc_radius_cm)
     layers = world.obstacles[None]
     count = len(arena.cylinders)
-    if rival_radius_cm or (count and (arena.cylinder_shift_cm or arena.cylinder_tint)):
+    if disc_radius_cm or (count and (arena.cylinder_shift_cm or arena.cylinder_tint)):
         draws = np.array([trial.stream(Use.LAYOUT).uniform(-1, 1, (count, 5)) for trial in trials])
-        layers, end = np.repeat(layers, len(trials), axis=0), world.solids - bool(rival_radius_cm)
+        layers, end = np.repeat(layers, len(trials), axis=0), world.solids - bool(disc_radius_cm)
         cylinders = layers[:, end - count : end]
         cylinders[..., X : Y + 1] += arena.cylinder_shift_cm * draws[..., :2]
         tinted = cylinders[..., RED : BLUE + 1] * (1 + arena.cylinder_tint * draws[..., 2:])
         cylinders[..., RED : BLUE + 1] = np.minimum(tinted, 255)
-    return world._replace(obstacles=np.tile(layers, (copies, 1, 1)) if rival_radius_cm else layers)
+    return world._replace(obstacles=np.tile(layers, (copies, 1, 1)) if disc_radius_cm else layers)
 
 
 @lru_cache(maxsize=8)
-def _nominal_world(arena: Arena, reach_cm: float, rival_radius_cm: float) -> World:
+def _nominal_world(arena: Arena, reach_cm: float, disc_radius_cm: float) -> World:
     capsules = arena.capsules()
     ends = np.array([capsule[:5] for capsule in capsules], np.float64)
     margins_cm = np.full(len(capsules), reach_cm + math.sqrt(2) * arena.cylinder_shift_cm)
@@ -73,8 +73,8 @@ def _nominal_world(arena: Arena, reach_cm: float, rival_radius_cm: float) -> Wor
         axis=1,
     )
     size_cm = np.array([arena.width_cm, arena.height_cm])
-    if rival_radius_cm:  # It may be anywhere, so every cell lists it.
-        capsules.append(Capsule._make([*[_FAR_AWAY_CM] * 4, rival_radius_cm, 1.0, *BLACK, TALL_CM]))
+    if disc_radius_cm:  # It may be anywhere, so every cell lists it.
+        capsules.append(Capsule._make([*[_FAR_AWAY_CM] * 4, disc_radius_cm, 1.0, *BLACK, TALL_CM]))
         corners_cm, margins_cm = np.vstack([corners_cm, [[(0, 0), size_cm]]]), np.append(margins_cm, np.inf)
 
     cell_cm = max(reach_cm / 3, float(size_cm.max()) / _MAX_CELLS_A_SIDE)

@@ -58,7 +58,7 @@ def test_a_recording_is_fitted_with_the_full_drive_that_it_was_made_with(tmp_pat
 
 def test_a_users_own_healthy_body_clears_the_tasks_faults(tmp_path):
     arena = {"width_cm": 100, "height_cm": 100, "start_cm": [88, 50], "start_heading_deg": 0}
-    body = simulated_robot(load_experiment("avoid", {"arena": arena}), Trial((1,)))
+    body = simulated_robot(load_experiment("avoid", {"arena": arena}), (), Trial((1,)))
     options = {"task": "homing", "drive": True, "robot": body, "clock": evotick.VirtualClock()}
     robot = load_experiment(evotick.calibrate(tmp_path / "a.mcap", out=tmp_path / "a.toml", **options).experiment).robot
     assert (robot.dead_sensors, robot.deadband) == ((), 0)

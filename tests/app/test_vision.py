@@ -18,7 +18,7 @@ from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.perception.mirror import Mirror, paint
 from evotick_sims.sensors.panorama.sampled import load_room
 from evotick_sims.sensors.panorama.sensor import Panoramas
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 from rigs import Collector, Wheels, started
 
@@ -28,9 +28,9 @@ GRID = list(itertools.product((12.5, 42.5, 72.5), (12, 42, 72, 102)))
 
 def view(x_cm, y_cm, heading_deg, experiment=HOMING):
     trials = [Trial((1,))]
-    simulation = Simulation(Stage(experiment.arena, experiment.robot, 1.0), trials)
-    simulation.place(np.array([[x_cm], [y_cm], [np.radians(heading_deg)]]))
-    return Panoramas(experiment.arena, experiment.camera, simulation.scene, trials).picture(simulation.state)
+    simulation = Simulation(WorldSettings(experiment.arena, experiment.robot, 1.0), trials)
+    simulation.set_down(np.array([[x_cm], [y_cm], [np.radians(heading_deg)]]))
+    return Panoramas(simulation, experiment.camera).picture()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from evotick_sims.arena import Arena, Cylinder, Zone
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.panorama.camera import Camera
 from evotick_sims.sensors.panorama.sensor import Panoramas
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 
 
@@ -59,9 +59,9 @@ def test_a_panorama_survives_the_mirror_and_jpeg(mirror):
 
 def view(arena, x_cm, y_cm, heading_deg, camera=None):
     camera, trials = camera or Camera(pixel_noise=0), [Trial((1,))]
-    simulation = Simulation(Stage(arena, Robot(), 1.0), trials)
-    simulation.place(np.array([[x_cm], [y_cm], [math.radians(heading_deg)]]))
-    return Panoramas(arena, camera, simulation.scene, trials).picture(simulation.state).astype(int)
+    simulation = Simulation(WorldSettings(arena, Robot(), 1.0), trials)
+    simulation.set_down(np.array([[x_cm], [y_cm], [math.radians(heading_deg)]]))
+    return Panoramas(simulation, camera).picture().astype(int)
 
 
 @pytest.mark.parametrize(("heading_deg", "column"), [(90, 31.5), (0, 15.5), (135, 39.5)])

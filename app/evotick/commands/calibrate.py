@@ -14,7 +14,7 @@ from evotick.devices.connection import Devices
 from evotick.devices.emulation import DEFAULT_TASK, with_model
 from evotick_drivers.robots.registry import find_model
 from evotick_evolution.config import Overrides, checked, override_pairs
-from evotick_evolution.envs.robots import stage_of
+from evotick_evolution.envs.robots import world_settings
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import changed, load_experiment
 from evotick_evolution.sim_to_real.calibration.fitting import Fit, fit_robot
@@ -63,7 +63,7 @@ def calibrate(
         raise InputError("devices are for driving only, and settings for driving an emulated robot only")
     scene = Devices(robot).scene([]) if robot else {} if drive else Recording(recording).info.scene
     experiment = load_experiment(task, with_model(_model_of(scene, model, recording), ()))
-    nominal = stage_of(experiment).robot
+    nominal = world_settings(experiment, ()).robot
     with claim_file(out):
         if drive:
             routine = Routine(nominal, 1 / RATE_HZ, _drive_scale(scene, nominal, recording))

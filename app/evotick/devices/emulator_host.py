@@ -16,6 +16,7 @@ from evotick_drivers.robots.registry import find_model, sensors_option
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_evolution.envs.robots import simulated_robot
+from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.components import decode_choice
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.interfaces import Body
@@ -41,7 +42,7 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
             chip = ChipModel(experiment.chip, trial.turn(len(experiment.chip.dies)))
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
-            body = simulated_robot(experiment, trial, on_step=lambda _simulation: stepped.set())
+            body = simulated_robot(experiment, task_named(experiment.task).rules, trial, on_step=stepped.set)
             robot = experiment.robot
             emulator = RobotEmulator(body, robot.model, setup.lockstep_s, robot.top_speed_cm_s, _own_sensors(robot))
             urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
@@ -65,13 +66,12 @@ def _camera(
     from evotick_sims.sensors.panorama.camera import Camera
     from evotick_sims.sensors.panorama.sensor import Panoramas
 
-    assert setup.experiment.arena
     camera = setup.experiment.camera or Camera()
-    panoramas = Panoramas(setup.experiment.arena, camera, body.simulation.scene, [setup.trial])
+    panoramas = Panoramas(body.simulation, camera)
 
     def jpeg(_number: int) -> bytes:
         stepped.clear()
-        frame = paint(body.view(panoramas.picture, camera.delay_s), camera.mirror)
+        frame = paint(panoramas.picture(), camera.mirror)
         return bytes(simplejpeg.encode_jpeg(frame, _JPEG_QUALITY, colorsubsampling="422"))
 
     jpeg(0)  # Loads the kernels before anyone is waiting.

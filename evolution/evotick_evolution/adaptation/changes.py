@@ -10,7 +10,7 @@ from evotick_evolution.config import checked, read_toml
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.errors import InputError
 from evotick_sims.arena import Point, Zone
-from evotick_sims.robot import Delay
+from evotick_sims.sensors.base import Delay
 
 WALL_REFLECTANCES = {"white": 1.0, "grey": 0.5, "black": 0.15}
 """Assumed. Paint changes what the infrared sensors read, and not what a camera sees."""

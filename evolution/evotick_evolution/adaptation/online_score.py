@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from evotick_evolution.adaptation.changes import Change
-from evotick_evolution.envs.robots import lone_fleet, simulated_robot
+from evotick_evolution.envs.robots import simulated_robot
 from evotick_evolution.envs.tick_recorder import TickRecorder
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.tasks.base import Task, one_each
 from evotick_runtime.interfaces import RunInfo, Tick
-from evotick_sims import motion
 from evotick_sims.trials import Trial
 
 
@@ -24,9 +23,8 @@ class OnlineScorer:
     """An observer. It scores one trial's length at a time, so that its memory does not grow."""
 
     def __init__(self, champion: Champion, task: Task, trial: Trial) -> None:
-        self._experiment, self._filter_genes = champion.experiment, champion.filter_genes
-        self._task, self._trial = task, trial
-        self.robot = simulated_robot(self._experiment, trial, self._filter_genes)
+        self._experiment, self._task = champion.experiment, task
+        self.robot = simulated_robot(self._experiment, task.rules, trial, champion.genome)
         self.periods: list[Period] = []
         self._seconds = self._fitness_seconds = 0.0
 
@@ -36,10 +34,9 @@ class OnlineScorer:
         return sum(period.seconds * period.fitness for period in self.periods) / seconds if seconds else None
 
     def inspect(self) -> Mapping[str, float]:
-        assert self._experiment.arena
         return {
             f"{name}_{axis}_cm": float(place_cm)
-            for name, zone in self._experiment.arena.zones().items()
+            for name, zone in self._experiment.required_arena().zones().items()
             for axis, place_cm in zip("xy", zone.centre_cm, strict=True)
         }
 
@@ -59,9 +56,7 @@ class OnlineScorer:
         self._end_period()
         if change.is_of_the_world:
             self._experiment = change.applied_to(self._experiment)
-            if change.switch_cm:
-                self.robot.simulation.state[motion.LIT] = 0.0
-            self.robot.rebuild(lone_fleet(self._experiment, self._trial, self._filter_genes))
+            self.robot.simulation.change_arena(self._experiment.required_arena())
         self._open_window()
 
     async def close(self, ending: str) -> None:

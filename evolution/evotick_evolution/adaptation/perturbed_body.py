@@ -88,7 +88,9 @@ class PerturbedBody(WrappedBody):
         }
 
     async def drive(self, command: Command) -> None:
-        await super().drive({name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)})
+        await super().drive(
+            {**command, **{name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)}}
+        )
 
     def _make(self, change: Change) -> None:
         self._on_change(change)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evotick_evolution.envs.open_loop import case_trials, input_env
-from evotick_evolution.envs.robots import lone_fleet
+from evotick_evolution.envs.robots import simulation_of, world_settings
 from evotick_evolution.envs.rollout import rollout
 from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.evaluation.backends import Backend
@@ -35,11 +35,9 @@ def paths_cm(run: Trajectory) -> list[Floats]:
 def first_view(champion: Champion) -> Image:
     """The panorama at the start of the first sample."""
     experiment = champion.experiment
-    assert experiment.arena and experiment.camera
-    simulation = lone_fleet(experiment, _SAMPLE_TRIALS[0])(experiment.trial.step_s)
-    return Panoramas(experiment.arena, experiment.camera, simulation.scene, _SAMPLE_TRIALS[:1]).picture(
-        simulation.state
-    )
+    assert experiment.camera
+    settings = world_settings(experiment, task_named(experiment.task).rules)
+    return Panoramas(simulation_of(experiment, settings, _SAMPLE_TRIALS[:1]), experiment.camera).picture()
 
 
 class _Inspected(BatchController):

@@ -10,6 +10,7 @@ from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.kinds.base import Genomes
 from evotick_runtime.arrays import Floats, Indices
+from evotick_sims.rules import Rule
 from evotick_sims.trials import Trial
 
 POSE_CASES, POSES_A_CASE = 8, 60
@@ -77,13 +78,15 @@ def input_env(inputs: Floats, scenario: Scenario, genomes: Genomes, trials: Sequ
     return Stimuli(scenario, scenario.controller.inputs, readings), len(readings)
 
 
-def pose_env(poses: Floats, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
+def pose_env(
+    poses: Floats, rules: Sequence[Rule], scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]
+) -> tuple[BatchEnv, int]:
     """Show robots what they sense when set down at each of these poses, of shape (3, cases, steps)."""
     from evotick_evolution.envs.robots import still_simulation
 
-    simulation, readings = still_simulation(scenario, genomes, trials), []
+    simulation, readings = still_simulation(scenario, rules, genomes, trials), []
     for pose in poses[:, [trial.case for trial in trials] * len(genomes)].transpose(2, 0, 1):
-        simulation.place(pose)
+        simulation.set_down(pose)
         readings.append(simulation.sense().copy())
     env = Stimuli(scenario, simulation.senses, np.array(readings))
     env.step_s = _POSE_S

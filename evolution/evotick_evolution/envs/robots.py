@@ -1,87 +1,92 @@
-"""Put an experiment's robots into its simulated world."""
+"""Put a scenario's robots into its simulated world."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
 from msgspec import structs
 
 from evotick_evolution.envs.scenario import Scenario
-from evotick_evolution.kinds.base import Genomes, stacked
+from evotick_evolution.kinds.base import Genome, Genomes, stacked
 from evotick_evolution.kinds.filters import parts_of
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.wheeled import PIXEL_NAMES
-from evotick_sims.body import FleetMaker, SimulatedRobot
-from evotick_sims.duel import Driver, Duel, rival_trials
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.body import SimulatedRobot
+from evotick_sims.rival import RivalRule, Steering, rival_trials
+from evotick_sims.rules import Rule, arena_rules
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial, Use
 
 
-def stage_of(scenario: Scenario) -> Stage:
+def world_settings(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes | None = None) -> WorldSettings:
+    """With no genomes, the robot has no evolved filters."""
     trial, wanted = scenario.trial, required_channels(scenario.controller.inputs)
-    return Stage(
-        scenario.required_arena(), scenario.robot, float(trial.step_s), trial.contact_ends, wanted, scenario.camera
+    settings = WorldSettings(
+        scenario.required_arena(), scenario.robot, float(trial.step_s), trial.contact_ends, wanted, rules
     )
+    if genomes is None or not scenario.camera or (genes := parts_of(scenario.kind, genomes)[2]) is None:
+        return settings
+    from evotick_sims.sensors.panorama.sensor import VisualFilters
+
+    return replace(settings, evolved_sensors=[VisualFilters(scenario.camera, genes, delay_s=scenario.camera.delay_s)])
 
 
-def fleet_for(
-    scenario: Scenario, stage: Stage, trials: Sequence[Trial], copies: int, filter_genes: Genomes | None
+def simulation_of(scenario: Scenario, settings: WorldSettings, trials: Sequence[Trial], copies: int = 1) -> Simulation:
+    rules = [*deepcopy(settings.rules), *arena_rules(settings.arena)]
+    if scenario.rival:
+        wanted = required_channels(scenario.rival_kind.inputs)
+        theirs = replace(settings, robot=scenario.rival.robot, wanted=wanted, rules=arena_rules(settings.arena))
+        rules.append(RivalRule(theirs, settings.robot.radius_cm, partial(_rival_steering, scenario, trials)))
+    return Simulation(replace(settings, rules=rules), trials, copies)
+
+
+def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
+    settings, robot = world_settings(scenario, rules, genomes), scenario.robot
+    if known := scenario.evolved_for:
+        dead = (name for name in robot.channels() if name in (*robot.dead_sensors, *known.dead_sensors))
+        settings = replace(settings, robot=structs.replace(robot, dead_sensors=tuple(dead)))
+    return simulation_of(scenario, settings, trials, len(genomes))
+
+
+def still_simulation(
+    scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]
 ) -> Simulation:
-    if scenario.rival is None:
-        return Simulation(stage, trials, copies, filter_genes)
-    wanted = required_channels(scenario.rival_kind.inputs)
-    rival_stage = replace(stage, robot=scenario.rival.robot, wanted=wanted)
-    return Duel(stage, trials, copies, filter_genes, rival_stage, partial(_rivals, scenario, stage, trials, copies))
+    """With its cylinders where they are on average."""
+    settings = world_settings(scenario, rules, genomes)
+    arena = structs.replace(settings.arena, cylinder_shift_cm=0)
+    return simulation_of(scenario, replace(settings, arena=arena), trials, len(genomes))
 
 
-def _rivals(scenario: Scenario, stage: Stage, trials: Sequence[Trial], copies: int, simulation: Simulation) -> Driver:
+def simulated_robot(
+    scenario: Scenario,
+    rules: Sequence[Rule],
+    trial: Trial,
+    genome: Genome | None = None,
+    on_step: Callable[[], None] = lambda: None,
+) -> SimulatedRobot:
+    """Contact ends nothing, and a line camera is always on."""
+    settings = world_settings(scenario, rules, None if genome is None else stacked([genome]))
+    wanted = [*settings.wanted, *PIXEL_NAMES * bool(scenario.robot.line_camera_deg)]
+    settings = replace(settings, contact_ends=False, wanted=wanted)
+    return SimulatedRobot(lambda step_s: simulation_of(scenario, replace(settings, step_s=step_s), [trial]), on_step)
+
+
+def _rival_steering(scenario: Scenario, trials: Sequence[Trial], rivals: Simulation) -> Steering:
     assert scenario.rival
     kind, stored = scenario.rival_kind, scenario.rival.genomes
     genomes = [
         kind.load(stored[trial.turn(len(stored))]) if stored else kind.paper_initial(trial.stream(Use.RIVAL))
         for trial in trials
     ]
-    controllers = kind.build_paired(stacked(genomes * copies), rival_trials(trials) * copies, scenario.chip)
-    input_map = InputMap(kind.inputs, simulation.senses, len(simulation.active))
-    return partial(_act, controllers, input_map, stage.step_s)
+    controllers = kind.build_paired(
+        stacked(genomes * rivals.copies), rival_trials(trials) * rivals.copies, scenario.chip
+    )
+    return partial(_act, controllers, InputMap(kind.inputs, rivals.senses, len(rivals.active)), rivals.step_s)
 
 
 def _act(controllers: BatchController, input_map: InputMap, step_s: float, readings: Floats, active: Flags) -> Floats:
     return controllers.act(input_map(readings), step_s, active)
-
-
-def robot_env(scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
-    stage, known = stage_of(scenario), scenario.evolved_for
-    if known:
-        dead = (name for name in stage.robot.channels() if name in (*stage.robot.dead_sensors, *known.dead_sensors))
-        stage = replace(stage, robot=structs.replace(stage.robot, dead_sensors=tuple(dead)))
-    return fleet_for(scenario, stage, trials, len(genomes), parts_of(scenario.kind, genomes)[2])
-
-
-def still_simulation(scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
-    """With its cylinders where they are on average."""
-    stage = stage_of(scenario)
-    stage = replace(stage, arena=structs.replace(stage.arena, cylinder_shift_cm=0))
-    return Simulation(stage, trials, len(genomes), parts_of(scenario.kind, genomes)[2])
-
-
-def lone_fleet(scenario: Scenario, trial: Trial, filter_genes: Genomes | None = None) -> FleetMaker:
-    """Contact ends nothing, and a line camera is always on."""
-    stage = stage_of(scenario)
-    wanted = [*stage.wanted, *(PIXEL_NAMES if scenario.robot.line_camera_deg else ())]
-    bits = None if filter_genes is None else filter_genes[None]
-    return lambda step_s: fleet_for(
-        scenario, replace(stage, step_s=step_s, contact_ends=False, wanted=wanted), [trial], 1, bits
-    )
-
-
-def simulated_robot(
-    scenario: Scenario,
-    trial: Trial,
-    filter_genes: Genomes | None = None,
-    on_step: Callable[[Simulation], None] = lambda _simulation: None,
-) -> SimulatedRobot:
-    return SimulatedRobot(lone_fleet(scenario, trial, filter_genes), on_step)

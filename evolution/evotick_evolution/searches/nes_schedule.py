@@ -151,7 +151,11 @@ def _probed(
         probe = pretraining.probe(evaluate.scenario)
     else:
         poses = _lived_poses(evaluate.trajectory(genomes[0], evaluate.trials(_PROBED_TRIALS, StreamId.PROBING)), stream)
-        probe = Probe(partial(pose_env, poses), case_trials(POSE_CASES, evaluate.scenario.seed), commands_and_inputs)
+        probe = Probe(
+            partial(pose_env, poses, evaluate.task.rules),
+            case_trials(POSE_CASES, evaluate.scenario.seed),
+            commands_and_inputs,
+        )
     return nes.probed(probes, _steering(evaluate.probe(probe, genomes)))
 
 

@@ -1,5 +1,6 @@
 """What makes a task."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,8 @@ from evotick_evolution.kinds.base import Genomes, stacked
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.errors import InputError
-from evotick_runtime.wheeled import VISION_NAMES
+from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES, VISION_NAMES, WHEEL_NAMES
+from evotick_sims.rules import Rule, arena_rules
 from evotick_sims.trials import Trial
 
 AnyScenario = TypeVar("AnyScenario", bound=Scenario)
@@ -53,6 +55,8 @@ class Task:
     easier: Callable[[Scenario], Scenario] | None = None
     """A scenario with the same genomes, to practise on."""
 
+    rules: Sequence[Rule] = ()
+    """They are a part of the simulation, so the emulators, `adapt` and Gymnasium have them too."""
     measures: Mapping[str, FitnessFunction] = field(default_factory=dict)
     """More figures for a search to use, each with robots as its first axis."""
 
@@ -71,7 +75,15 @@ class Task:
 
     def check_channels(self, scenario: Scenario) -> None:
         """Raise ValueError if the controller names a sense or a command that is not there."""
-        check_channels(scenario.controller, [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ())])
+        rules = [*self.rules, *(arena_rules(scenario.arena) if scenario.arena else ())]
+        senses = [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ())]
+        senses += [name for rule in rules for name in rule.variables]
+        commands = [*WHEEL_NAMES, *(name for rule in rules for name in rule.commands)]
+        if twice := [
+            name for name, count in Counter([*senses, *commands, *POSE_NAMES, *MOVE_NAMES]).items() if count > 1
+        ]:
+            raise ValueError(f"two channels or variables are named {twice[0]!r}")
+        check_channels(scenario.controller, senses, commands)
 
     def prepare(self, scenario: AnyScenario) -> AnyScenario:
         """Raise whatever would stop a trial, and fill in any settings that depend on data."""
@@ -87,7 +99,7 @@ class Task:
                 f"the {scenario.task} task needs a {missing[0]} in its arena, "
                 f"such as {missing[0]} = {{ centre_cm = [20, 20] }}"
             )
-        return robot_env(scenario, genomes, trials), scenario.trial.steps
+        return robot_env(scenario, self.rules, genomes, trials), scenario.trial.steps
 
     def columns(self, run: Trajectory) -> dict[str, Floats]:
         """What a trace's CSV file holds, each of shape (steps, robots). Commands are as they are sent to a robot."""

@@ -1,1 +1,1 @@
-"""Simulated sensors. Each reads a whole fleet at once."""
+"""Simulated sensors. Each reads a whole batch of robots at once."""

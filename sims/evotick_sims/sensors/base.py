@@ -1,23 +1,71 @@
-"""What a fleet needs from a kind of sensor."""
+"""What a simulation needs from a kind of sensor."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from evotick_runtime.arrays import Flags, Floats
+import numpy as np
+from msgspec import Meta
+from numpy.typing import ArrayLike
+
+from evotick_runtime.arrays import Floats
+from evotick_runtime.components import Component, choice_of
+from evotick_runtime.errors import InputError
+from evotick_sims.scene import Scene
+
+Delay = Annotated[float, Meta(ge=0, le=60)]
+Reader = Callable[[Floats], None]
+"""Fills an array of shape (channels, robots), once a step. Inactive robots' columns may hold anything."""
 
 
-class Scene(NamedTuple):
-    """The first arguments of every sensor's kernel."""
+class Sensor(Component, frozen=True, tag_field="kind", kw_only=True):
+    """A simulated sensor, to list in `robot.sensors`. A subclass needs `channels` and `read`."""
 
-    world_fields: Any
-    """A plain tuple: numba takes those several times faster than named ones."""
-    state: Floats
-    active: Flags
+    delay_s: Delay | None = None
+    """How late it reports, if not as late as the robot's other sensors."""
+
+    is_abstract: ClassVar[bool] = True
+    is_image: ClassVar[bool] = False
+    """Whether it has too many channels to record."""
+    limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    """A live run takes a reading outside these for a fault."""
+
+    @property
+    def channels(self) -> Sequence[str]:
+        """A name for each reading. A subclass may give a plain tuple."""
+        raise InputError(f"the sensor {type(self).__name__} must name its `channels`")
+
+    def read(self, scene: Scene) -> ArrayLike:
+        """Return shape (channels, robots). It must not change the scene."""
+        raise NotImplementedError
+
+    def build(self, scene: Scene) -> Reader:
+        """Override this in place of `read`, to prepare tables or to keep a memory."""
+        return partial(self._fill, scene)
+
+    def _fill(self, scene: Scene, readings: Floats) -> None:
+        if (values := np.atleast_2d(self.read(scene))).shape != readings.shape:
+            raise InputError(f"{type(self).__name__}.read must return shape {readings.shape}, not {values.shape}")
+        readings[:] = values
 
 
-class Sense(Protocol):
-    channels: Sequence[str]
-    delay_s: float
+class Variables(Sensor, frozen=True):
+    """The rules' variables, as senses."""
 
-    def read(self, readings: Floats) -> None:
-        """Write a row for each channel. Called once a step. Inactive robots' columns may hold anything."""
+    names: tuple[str, ...]
+
+    is_abstract: ClassVar[bool] = True
+
+    @property
+    def channels(self) -> Sequence[str]:
+        return self.names
+
+    def read(self, scene: Scene) -> ArrayLike:
+        return [scene[name] for name in self.names]
+
+
+if TYPE_CHECKING:
+    AnySensor = Sensor
+else:
+    AnySensor = choice_of(Sensor, "sensors")

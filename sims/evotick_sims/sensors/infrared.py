@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -32,11 +33,11 @@ from evotick_sims.geometry import (
     ray_cm,
     rotate_inverse,
 )
-from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
 from evotick_sims.robot import Robot
-from evotick_sims.sensors.base import Scene
+from evotick_sims.scene import AHEAD_X, AHEAD_Y, X_CM, Y_CM, Scene
+from evotick_sims.sensors.base import Reader, Sensor
 from evotick_sims.sensors.ir_table import IrTable
-from evotick_sims.trials import Noise, Trial, Use
+from evotick_sims.trials import Noise, Use
 from evotick_sims.world import World, obstacles_near, world_of
 
 _COS, _SIN, _HIT_CM, _REFLECTANCE = range(4)
@@ -52,28 +53,35 @@ class _Fans(NamedTuple):
     """From the robot's centre, where rays start so that none can start beyond a wall."""
 
 
-class Infrared:
-    def __init__(self, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
-        self.channels: Sequence[str] = (*IR_NAMES, *robot.ir_names)
-        self.delay_s = robot.delay_s
-        self._has_table = robot.ir_wall_table is not None
-        blocks = blocks_for(len(robot.ir_angles_deg))
-        self._noise = Noise(trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
-        self._levels = lane_rows(len(scene.active), blocks)
+class Infrared(Sensor, frozen=True):
+    """Every robot has it, as its `ir_` settings say."""
+
+    robot: Robot
+
+    is_abstract: ClassVar[bool] = True
+    limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    @property
+    def channels(self) -> Sequence[str]:
+        return (*IR_NAMES, *self.robot.ir_names)
+
+    def build(self, scene: Scene) -> Reader:
+        robot, blocks = self.robot, blocks_for(len(self.robot.ir_angles_deg))
         if robot.ir_wall_table is None:
             sensors = tuple[Any, ...](_fans(robot, blocks))
         else:
             tables = (robot.ir_wall_table, robot.ir_cylinder_table or robot.ir_wall_table)
             sensors = tuple(_lookup(each, robot, blocks) for each in tables)
-        self._arguments = (*scene, sensors, self._levels)
-        names = robot.ir_names or [None] * len(robot.ir_angles_deg)
-        alive = [name not in robot.dead_sensors for name in names]
-        directions = np.array([direction_of(angle) for angle in robot.ir_angles_deg])
-        self._wiring = (np.where(alive, directions, -1), float(robot.ir_steps))
+        arguments = (*scene.kernel_arguments(), sensors, lane_rows(len(scene.active), blocks))
+        alive = [name not in robot.dead_sensors for name in robot.ir_names or [None] * len(robot.ir_angles_deg)]
+        directions = np.where(alive, [direction_of(angle) for angle in robot.ir_angles_deg], -1)
+        return partial(
+            self._fill_with, arguments, directions, Noise(scene.trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
+        )
 
-    def read(self, readings: Floats) -> None:
-        (_look_up_all if self._has_table else _cast_all)(*self._arguments)
-        _report(self._levels, *self._wiring, next(self._noise), readings)
+    def _fill_with(self, arguments: Any, directions: Indices, noise: Noise, readings: Floats) -> None:
+        (_cast_all if self.robot.ir_wall_table is None else _look_up_all)(*arguments)
+        _report(arguments[-1], directions, float(self.robot.ir_steps), next(noise), readings)
 
 
 def _fans(robot: Robot, blocks: int) -> _Fans:

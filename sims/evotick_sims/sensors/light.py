@@ -1,8 +1,8 @@
-"""The lamp, its switch, and the ambient light that each proximity sensor also measures."""
+"""The lamp's ambient light that each proximity sensor also measures."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import broadcast, first_lane
 from evotick_runtime.wheeled import LIGHT_NAMES, direction_of
-from evotick_sims.arena import BOUNDS, Arena, Zone
+from evotick_sims.arena import BOUNDS
 from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, rotate_inverse
-from evotick_sims.motion import AHEAD_X, AHEAD_Y, LIT, X_CM, Y_CM
 from evotick_sims.robot import Robot
-from evotick_sims.sensors.base import Scene
-from evotick_sims.trials import Noise, Trial, Use
+from evotick_sims.scene import AHEAD_X, AHEAD_Y, STEPS, X_CM, Y_CM, Scene
+from evotick_sims.sensors.base import Reader, Sensor
+from evotick_sims.trials import Noise, Use
 from evotick_sims.world import World, obstacles_near, world_of
 
 _LAMP_HEIGHT = 0.75
@@ -26,28 +26,28 @@ _STEPS = 500
 _ON_SURFACE_CM = 1e-6
 
 
-class Light:
-    channels: Sequence[str] = LIGHT_NAMES
+class Light(Sensor, frozen=True):
+    robot: Robot
 
-    def __init__(self, arena: Arena, robot: Robot, scene: Scene, trials: Sequence[Trial]) -> None:
-        self.delay_s = robot.delay_s
-        angles_rad = np.radians(robot.ir_angles_deg)
-        self._noise = Noise(trials, Use.LIGHT, len(angles_rad), robot.light_noise)
-        everywhere = (0.0, 0.0, math.inf if arena.lamp else 0.0)
-        self._arguments = (
-            *scene,
-            _disc(arena.lamp) if arena.lamp else (1.0, 1.0, 0.0),
-            _disc(arena.switch) if arena.switch else everywhere,
-            np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]),
-            np.array([direction_of(angle) for angle in robot.ir_angles_deg]),
+    channels = LIGHT_NAMES
+    is_abstract: ClassVar[bool] = True
+    limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def build(self, scene: Scene) -> Reader:
+        angles_deg, lamp = self.robot.ir_angles_deg, scene.arena.lamp
+        arguments = (
+            *scene.kernel_arguments(),
+            tuple(map(float, (*lamp.centre_cm, lamp.radius_cm))) if lamp else (1.0, 1.0, 0.0),
+            scene.row_of("lit") if lamp else STEPS,  # A lamp of no size is dark, whatever the row holds.
+            np.column_stack([np.cos(np.radians(angles_deg)), np.sin(np.radians(angles_deg))]),
+            np.array([direction_of(angle) for angle in angles_deg]),
+        )
+        return partial(
+            self._fill_with, arguments, Noise(scene.trials, Use.LIGHT, len(angles_deg), self.robot.light_noise)
         )
 
-    def read(self, readings: Floats) -> None:
-        _read(*self._arguments, next(self._noise), readings)
-
-
-def _disc(zone: Zone) -> tuple[float, float, float]:
-    return float(zone.centre_cm[0]), float(zone.centre_cm[1]), float(zone.radius_cm)
+    def _fill_with(self, arguments: tuple[Any, ...], noise: Noise, readings: Floats) -> None:
+        _read(*arguments, next(noise), readings)  # type: ignore[call-arg]
 
 
 @inlined
@@ -77,7 +77,7 @@ def _read(
     state: Floats,
     active: Flags,
     lamp: tuple[float, float, float],
-    switch: tuple[float, float, float],
+    lit_row: int,
     facings: Floats,
     directions: Indices,
     noises: Floats,
@@ -85,11 +85,9 @@ def _read(
 ) -> None:
     for robot in range(len(active)):
         own, own_noise = state[:, robot], noises[robot % len(noises)]
-        if (own[X_CM] - switch[0]) ** 2 + (own[Y_CM] - switch[1]) ** 2 < switch[2] ** 2:
-            own[LIT] = 1.0
         ahead_cm, left_cm = rotate_inverse(lamp[0] - own[X_CM], lamp[1] - own[Y_CM], own[AHEAD_X], own[AHEAD_Y])
         floor_cm2 = ahead_cm * ahead_cm + left_cm * left_cm + 1e-12
-        brightness = own[LIT] * lamp[2] / math.sqrt(floor_cm2 + (_LAMP_HEIGHT * lamp[2]) ** 2)
+        brightness = own[lit_row] * lamp[2] / math.sqrt(floor_cm2 + (_LAMP_HEIGHT * lamp[2]) ** 2)
         world = world_of(world_fields, robot)
         if brightness and world.solids > BOUNDS and _is_shaded(world, own[X_CM], own[Y_CM], lamp[0], lamp[1]):
             brightness = 0.0

@@ -1,29 +1,34 @@
 """A camera with one row of grey pixels, such as the K213."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 from evotick_runtime.arrays import Flags, Floats, Singles
 from evotick_runtime.compile.kernels import kernel
 from evotick_runtime.compile.lanes import PIXEL_WIDTH, load, rounded, store
 from evotick_runtime.wheeled import PIXEL_NAMES
-from evotick_sims.motion import AHEAD_X, AHEAD_Y, X_CM, Y_CM
-from evotick_sims.robot import Robot
-from evotick_sims.sensors.base import Scene
+from evotick_sims.scene import AHEAD_X, AHEAD_Y, X_CM, Y_CM, Scene
+from evotick_sims.sensors.base import Reader, Sensor
 from evotick_sims.sensors.raycast import COLOUR, look, new_view
 from evotick_sims.world import world_of
 
 
-class LineCamera:
-    channels: Sequence[str] = PIXEL_NAMES
+class LineCamera(Sensor, frozen=True):
+    field_deg: float
 
-    def __init__(self, robot: Robot, scene: Scene) -> None:
-        self.delay_s = robot.delay_s
-        self._arguments = (*scene, new_view(len(PIXEL_NAMES), math.radians(robot.line_camera_deg)))
+    channels = PIXEL_NAMES
+    is_image: ClassVar[bool] = True
+    is_abstract: ClassVar[bool] = True
+    limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
-    def read(self, readings: Floats) -> None:
-        _read(*self._arguments, readings)
+    def build(self, scene: Scene) -> Reader:
+        return partial(
+            self._fill_with, (*scene.kernel_arguments(), new_view(len(PIXEL_NAMES), math.radians(self.field_deg)))
+        )
+
+    def _fill_with(self, arguments: tuple[Any, ...], readings: Floats) -> None:
+        _read(*arguments, readings)  # type: ignore[call-arg]
 
 
 @kernel

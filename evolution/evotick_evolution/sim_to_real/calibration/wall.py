@@ -10,7 +10,7 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.wheeled import IR_NAMES
 from evotick_sims.arena import Arena
 from evotick_sims.robot import Robot
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 
 _GAPS, _BEARINGS = 120, 1440
@@ -56,9 +56,9 @@ def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
     perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0)
     side_cm = 6 * (robot.radius_cm + robot.ir_range_cm)
     gaps_cm, headings_rad = np.meshgrid(np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS))
-    simulation = Simulation(Stage(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
+    simulation = Simulation(WorldSettings(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
     x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
-    simulation.place(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
+    simulation.set_down(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
     readings = simulation.sense()[[simulation.senses.index(name) for name in names]].T
     telling = (readings > 0).sum(axis=1) >= 2
     return headings_rad.ravel()[telling], readings[telling]

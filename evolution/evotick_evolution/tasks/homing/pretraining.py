@@ -64,7 +64,7 @@ def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
 
 
 def _probe(scenario: Scenario) -> Probe:
-    posed = partial(pose_env, _situations(scenario).poses)
+    posed = partial(pose_env, _situations(scenario).poses, ())
     return Probe(posed, case_trials(POSE_CASES, scenario.seed), commands_and_inputs)
 
 

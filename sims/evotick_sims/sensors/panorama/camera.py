@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from evotick_runtime.perception.mirror import Mirror
-from evotick_sims.robot import Centimetres, Delay
+from evotick_sims.robot import Centimetres
+from evotick_sims.sensors.base import Delay
 
 
 class Camera(Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,10 +1,9 @@
 """What each robot's panoramic camera shows, and what its evolved filters make of that."""
 
 import math
-from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +16,16 @@ from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, ROWS, Image, as_picture
 from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.arena import BOUNDS, Arena
-from evotick_sims.motion import AHEAD_X, AHEAD_Y, HEADING_RAD, X_CM, Y_CM
-from evotick_sims.sensors.base import Scene
+from evotick_sims.delay import DelayLine
+from evotick_sims.scene import AHEAD_X, AHEAD_Y, HEADING_RAD, X_CM, Y_CM, Scene
+from evotick_sims.sensors.base import Reader, Sensor
 from evotick_sims.sensors.panorama.camera import Camera
 from evotick_sims.sensors.panorama.drawing import draw
 from evotick_sims.sensors.panorama.room import Room, blank_room, rendered_room
 from evotick_sims.sensors.panorama.sampled import room_for
 from evotick_sims.sensors.raycast import look, new_view
-from evotick_sims.trials import Noise, Trial, Use
+from evotick_sims.simulation import Simulation
+from evotick_sims.trials import Noise, Use
 from evotick_sims.world import world_of
 
 # A step's random numbers: each filter's noise, then these.
@@ -41,35 +42,47 @@ class _Optics(NamedTuple):
     shows_obstacles: bool
 
 
-class Panoramas:
-    def __init__(self, arena: Arena, camera: Camera, scene: Scene, trials: Sequence[Trial]) -> None:
-        if camera.blank:
-            room = blank_room()
-        else:
-            room = room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena, camera.height_cm)
-        view, eye_cm = new_view(COLUMNS, math.tau), float(camera.height_cm)
-        optics = _Optics(view, _grain(camera.pixel_noise), eye_cm, not camera.blank)
-        self._scene, self._camera = scene, (tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS))
-        self._chances = Noise(trials, Use.CAMERA, _CHANCES, uniform=True)
+class VisualFilters(Sensor, frozen=True):
+    camera: Camera
+    genes: NDArray[Any]
+    """A row for each copy of the trials."""
 
-    def picture(self, state: Floats, robot: int = 0) -> Image:
-        """A robot's view, were the fleet in this state."""
-        _photograph(self._scene.world_fields, state, robot, *self._camera, next(self._chances)[0])
+    channels = VISION_NAMES
+    is_abstract: ClassVar[bool] = True
+    limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def build(self, scene: Scene) -> Reader:
+        perception = (tuple(decode_filters(self.genes)), integral_rows(), np.zeros(FILTERS))
+        arguments = (*scene.kernel_arguments(), *_camera_arguments(scene.arena, self.camera), *perception)
+        return partial(self._fill_with, arguments, Noise(scene.trials, Use.CAMERA, _CHANCES, uniform=True))
+
+    def _fill_with(self, arguments: tuple[Any, ...], chances: Noise, readings: Floats) -> None:
+        _read(*arguments, next(chances), readings)  # type: ignore[call-arg]
+
+
+class Panoramas:
+    """The pictures themselves, as late as the camera is. Only poses wait in the delay, so a step draws nothing."""
+
+    def __init__(self, simulation: Simulation, camera: Camera) -> None:
+        self._world, self._camera = tuple(simulation.world), _camera_arguments(simulation.arena, camera)
+        self._chances = Noise(simulation.trials, Use.CAMERA, _CHANCES, uniform=True)
+        copy_state = partial(np.copyto, src=simulation.state)
+        self._line = DelayLine(simulation, copy_state, simulation.state.copy(), slice(None), camera.delay_s)
+        simulation.add_delay_line(self._line)
+        self._line.advance()
+
+    def picture(self, robot: int = 0) -> Image:
+        _photograph(self._world, self._line.arrived, robot, *self._camera, next(self._chances)[0])
         return as_picture(self._camera[-1])
 
 
-class Eyes(Panoramas):
-    channels: Sequence[str] = VISION_NAMES
-
-    def __init__(self, arena: Arena, camera: Camera, scene: Scene, trials: Sequence[Trial], bits: NDArray[Any]) -> None:
-        """`bits` has a row for each copy of the trials."""
-        super().__init__(arena, camera, scene, trials)
-        self.delay_s = camera.delay_s
-        perception = (tuple(decode_filters(bits)), integral_rows(), np.zeros(FILTERS))
-        self._arguments = (*scene, *self._camera, *perception)
-
-    def read(self, readings: Floats) -> None:
-        _read(*self._arguments, next(self._chances), readings)
+def _camera_arguments(arena: Arena, camera: Camera) -> tuple[Any, Any, Singles]:
+    if camera.blank:
+        room = blank_room()
+    else:
+        room = room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena, camera.height_cm)
+    optics = _Optics(new_view(COLUMNS, math.tau), _grain(camera.pixel_noise), float(camera.height_cm), not camera.blank)
+    return tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS)
 
 
 @cache

@@ -8,11 +8,12 @@ from msgspec import structs
 
 from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.errors import InputError
-from evotick_sims import geometry, motion
+from evotick_sims import geometry, scene
 from evotick_sims.arena import Arena, Cylinder, Wall, Zone
-from evotick_sims.robot import Robot, steps_in
+from evotick_sims.robot import Robot
+from evotick_sims.rules import arena_rules
 from evotick_sims.sensors.ir_table import parse_ir_table
-from evotick_sims.simulation import Simulation, Stage
+from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 from evotick_sims.world import clearance_cm, world_for
 
@@ -26,12 +27,14 @@ def one_robot(x_cm, y_cm=25, heading_deg=0, step_s=1.0, arena=(), wanted=(), **r
         start_cm=(x_cm, y_cm),
         start_heading_deg=heading_deg,
     )
-    return Simulation(Stage(room, Robot(**EXACT | robot), step_s, wanted=wanted), [Trial((1,))])
+    return Simulation(
+        WorldSettings(room, Robot(**EXACT | robot), step_s, wanted=wanted, rules=arena_rules(room)), [Trial((1,))]
+    )
 
 
 def drive(simulation, left, right):
     simulation.drive(np.array([[left], [right]], float))
-    return simulation.state[[motion.X_CM, motion.Y_CM], 0].tolist()
+    return simulation.state[[scene.X_CM, scene.Y_CM], 0].tolist()
 
 
 def reading(simulation, name):
@@ -57,7 +60,7 @@ def test_a_fast_robot_stops_at_the_wall_and_can_back_away():
     assert drive(one_robot(20, top_speed_cm_s=100), 1, 1)[0] == pytest.approx(43.5)
     simulation = one_robot(40)
     assert drive(simulation, 1, 1)[0] == pytest.approx(43.5)
-    assert simulation.state[motion.TOUCHING, 0]
+    assert simulation.state[scene.TOUCHING, 0]
     assert drive(simulation, -1, -1)[0] == pytest.approx(33.5)
 
 
@@ -84,15 +87,18 @@ def test_a_delay_advances_with_steps_and_not_with_reads():
     assert pytest.approx(np.array([[10, 10, 10, 20, 30]] * 2)) == np.array(seen).T
 
 
-def test_a_delay_is_not_rounded_down():
-    assert (steps_in(0.6, 0.2), steps_in(0.5, 0.2), steps_in(0.6, 0.3), steps_in(0, 0.2)) == (3, 3, 2, 0)
+@pytest.mark.parametrize(("delay_s", "moved_cm"), [(0.1, [5, 11, 17]), (0.6, [0, 6, 12]), (0.8, [0, 4, 10])])
+def test_a_delay_is_the_one_asked_for_whatever_the_step(delay_s, moved_cm):
+    simulation = one_robot(13.5, step_s=0.6, delay_s=delay_s, **RULER)
+    assert [0 * drive(simulation, 1, 1)[0] + 30 - gap_cm(simulation) for _ in range(3)] == pytest.approx(moved_cm)
+    assert simulation["x_cm"] == pytest.approx([13.5 + 18])
 
 
 @pytest.mark.parametrize("alone", [False, True])
 def test_nothing_in_the_delay_outlives_a_trial(alone):
     simulation = one_robot(13.5, delay_s=2, **RULER)
     drive(simulation, 1, 1), drive(simulation, 1, 1), drive(simulation, 1, 1)
-    simulation.restart(np.array([0]), [Trial((2,))]) if alone else simulation.place(np.array([[13.5], [25], [0]]))
+    simulation.restart(np.array([True]), [Trial((2,))]) if alone else simulation.set_down(np.array([[13.5], [25], [0]]))
     assert [gap_cm(simulation) + 0 * drive(simulation, 0, 0)[0] for _ in range(3)] == pytest.approx([30] * 3)
 
 
@@ -104,13 +110,13 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
     arena = Arena(200, 200, walls=walls, cylinders=(Cylinder((60, 60), 0.1),))
     trials = [Trial((seed, index)) for index in range(8)]
     simulation, world = (
-        Simulation(Stage(arena, Robot(top_speed_cm_s=speed_cm_s), 0.5), trials),
+        Simulation(WorldSettings(arena, Robot(top_speed_cm_s=speed_cm_s), 0.5), trials),
         world_for(arena, 400, trials, 1, 0),
     )
     world = world._replace(obstacles=world.obstacles[0])
     for _ in range(30):
         simulation.drive(stream.uniform(-0.5, 1, (2, 8)))
-        assert min(clearance_cm(world, x, y) for x, y in simulation.state[:2].T) > 6.5 - 1e-6
+        assert min(clearance_cm(world, x, y) for x, y in simulation.inspect()[:2].T) > 6.5 - 1e-6
 
 
 @pytest.mark.parametrize(
@@ -163,10 +169,10 @@ def beside_a_wall(robot, table):
     """The robot's own sensors at each of a table's gaps and bearings."""
     gaps_cm, bearings = np.indices((table.gaps, table.bearings)).reshape(2, -1)
     simulation = Simulation(
-        Stage(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm)
+        WorldSettings(Arena(100, 100), structs.replace(robot, ir_noise=0), 1.0), [Trial((1,))], len(gaps_cm)
     )
     x_cm = 100 - robot.radius_cm - table.first_gap_cm - table.gap_step_cm * gaps_cm
-    simulation.place(np.array([x_cm, 50 + 0 * x_cm, bearings * math.tau / table.bearings]))
+    simulation.set_down(np.array([x_cm, 50 + 0 * x_cm, bearings * math.tau / table.bearings]))
     return simulation.sense()[6:14].T.reshape(table.values().shape)
 
 

@@ -1,0 +1,50 @@
+"""What happens in a task's world besides the robots' driving."""
+
+from collections.abc import Sequence
+
+from evotick_runtime.arrays import Flags
+from evotick_sims.arena import Arena
+from evotick_sims.scene import Scene
+
+
+class Rule:
+    """A task's own state, in plain NumPy. Each simulation works on its own copy of the object."""
+
+    variables: Sequence[str] = ()
+    """Each is 0 when a trial starts. They are recorded, and a controller may have them as inputs."""
+    commands: Sequence[str] = ()
+    """Outputs that a controller must have after its wheels', from -1 to 1. They are read from the scene."""
+    disc_radius_cm: float = 0.0
+    """If not 0, there is a solid disc for `Scene.move_disc` to move."""
+
+    def start(self, scene: Scene, robots: Flags) -> None:
+        """The robots whose flag is set have just been put at their start."""
+
+    def step(self, scene: Scene) -> None:
+        """After each move, and before the sensors read. It may set its variables, place robots, or end their trials."""
+
+    def arena_changed(self, scene: Scene, before: Arena) -> None:
+        """The arena has been changed during a life."""
+
+
+class Lamp(Rule):
+    """The switch lights the lamp for good. A lamp with no switch is always lit."""
+
+    variables = ("lit",)
+
+    def start(self, scene: Scene, robots: Flags) -> None:
+        self.step(scene)
+
+    def step(self, scene: Scene) -> None:
+        switch = scene.arena.switch
+        scene["lit"][scene.distance_cm(switch.centre_cm) < switch.radius_cm if switch else ...] = 1.0
+
+    def arena_changed(self, scene: Scene, before: Arena) -> None:
+        if scene.arena.switch != before.switch:
+            scene["lit"] = 0.0
+            self.step(scene)
+
+
+def arena_rules(arena: Arena) -> list[Rule]:
+    """Those that the things in an arena bring with them, whatever the task."""
+    return [Lamp()] if arena.lamp or arena.switch else []
