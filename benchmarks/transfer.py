@@ -16,7 +16,8 @@ from types import SimpleNamespace
 import numpy as np
 
 import evotick
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
+from evotick_drivers.robots.driver import Needs
 from evotick_drivers.transport.lines import LineSplitter
 from evotick_drivers.transport.serving import serve_tcp
 from evotick_evolution.evaluation.scores import mean_over_sets
@@ -70,7 +71,7 @@ async def score_in_enki(program, champion, heading_rad):
             return respond
 
         async with serve_tcp(new_session) as url:
-            robot, scorer = Robot(f"{url}?model=epuck", in_lockstep=True), Scorer(arena, ask)
+            robot, scorer = Robot(f"{url}?model=epuck", Needs(in_lockstep=True)), Scorer(arena, ask)
             timing = {
                 "rate_hz": 1 / settings.step_s,
                 "seconds": settings.duration_s,

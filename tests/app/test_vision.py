@@ -13,7 +13,8 @@ from evotick.devices.emulation import Setup
 from evotick.devices.emulator_host import serving
 from evotick_drivers.camera.client import Camera
 from evotick_drivers.camera.emulator import serve_camera
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
+from evotick_drivers.robots.driver import Needs
 from evotick_evolution.runs.loading import load_experiment
 from evotick_runtime.perception.mirror import Mirror, paint
 from evotick_sims.sensors.panorama.sampled import load_room
@@ -59,7 +60,7 @@ async def test_the_video_is_late_by_its_delay(delay_s, late_frames):
     experiment = load_experiment("homing", {"camera.delay_s": delay_s, "camera.pixel_noise": 0})
     async with (
         serving(Setup(experiment, Trial((1,)), ("robot", "camera"), 0.1)) as (urls, _),
-        started(Robot(urls["robot"], in_lockstep=True)) as robot,
+        started(Robot(urls["robot"], Needs(in_lockstep=True))) as robot,
         started(Camera(urls["camera"])) as camera,
     ):
         frames = [camera.newest]

@@ -5,8 +5,8 @@ import struct
 
 import pytest
 
-from evotick_drivers.robots.registry import MODELS
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.robots.sercom.models import MODELS
 from rigs import Wheels, eventually, port_of
 
 UNKNOWN = b"Unknown Command ?!\r\n"

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from evotick_drivers.camera.splitter import FrameSplitter
 from evotick_drivers.fpta.protocol import answer, decode_replies
-from evotick_drivers.robots.registry import MODELS
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
+from evotick_drivers.robots.sercom.models import MODELS
 from evotick_drivers.robots.sercom.protocol import PendingRequests, parse_levels, tag_of
 from evotick_drivers.transport.address import parse_address
 from evotick_drivers.transport.faults import Faults, parse_faults
@@ -156,7 +156,7 @@ def test_urls(url, place, port):
         ("serial://", "write it like"),
         ("tcp://robot:1?modle=koala", "unknown option 'modle'; its options are model"),
         ("tcp://robot:1?model=koala&model=epuck", "repeats the option 'model'"),
-        ("tcp://robot:1?model=roomba", "the models are kjunior, khepera, koala, epuck"),
+        ("tcp://robot:1?model=roomba", "the models are .*khepera, kjunior, koala"),
         ("tcp://robot:1?with=k213", "a kjunior has no 'k213'"),
         ("tcp://robot:1?full_drive=21", "from 1 to 20"),
         ("serial://COM3?baud=fast", "baud in .* must be a positive number"),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evotick_drivers.fpta.controller import FptaController
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_runtime.chip import Wiring
 from evotick_runtime.clocks import RealClock, VirtualClock
 from evotick_runtime.errors import DeviceError
@@ -39,7 +39,7 @@ async def sensed_by(options, **replies):
     script = Scripted(**VERSIONS, N=b"n" + b",0" * 8 + b"\r\n", O=b"o" + b",0" * 8 + b"\r\n")
     async with line_server(script) as url:
         robot = Robot(f"{url}?timeout=5&{options}")
-        await robot.connect(RealClock())
+        await robot.body.connect(RealClock())
         script.replies |= {
             letter: b"%s%s\r\n" % (letter.lower().encode(), b",%d" % raw * 8) for letter, raw in replies.items()
         }

@@ -6,9 +6,9 @@ from itertools import permutations
 
 import pytest
 
-from evotick_drivers.robots.registry import MODELS
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.robots.sercom.models import MODELS
 from evotick_drivers.transport.faults import FaultInjector, Faults
 from evotick_runtime.clocks import RealClock, VirtualClock
 from evotick_runtime.errors import DeviceError, EvotickError, InputError
@@ -75,7 +75,7 @@ async def test_other_robots_on_literal_bytes(options, reply, raw, drive):
         sensed = await values(robot)
         await robot.drive({"left": 1, "right": -0.5})
         await robot.stop()
-    assert [round(sensed[channel.name] * robot.model.full_scale) for channel in IR_CHANNELS] == raw
+    assert [round(sensed[channel.name] * robot.body.model.full_scale) for channel in IR_CHANNELS] == raw
     assert list(sensed) == [channel.name for channel in robot.senses]
     assert [line for line in script.heard if line not in b"BV"] == [b"N", b"N", drive, b"D,0,0"]
 
@@ -84,7 +84,7 @@ async def test_the_k213_camera():
     script = Scripted(N=b"n,0,0,0,0,0,0,0,0\r\n", B=b"b,5.02,5.01\r\n", T=b"t,2,n,51" + b",255" * 63 + b"\r\n")
     async with line_server(script) as url:
         robot = Robot(f"{url}?model=khepera&with=k213")
-        await robot.connect(RealClock())
+        await robot.body.connect(RealClock())
         sensed = await values(robot)
         await robot.close()
     assert (script.heard[-1], sensed["pixel_0"], sensed["pixel_63"]) == (b"T,2,N", 0.2, 1.0)
@@ -133,7 +133,7 @@ async def test_a_robot_that_proves_no_kind_is_not_driven(monkeypatch):
 async def test_a_robot_that_is_swapped_while_the_link_is_down_is_noticed():
     async with RobotEmulator(Wheels(), "epuck").serve() as url:
         robot = Robot(f"{url}&timeout=5")
-        await robot.connect(RealClock())
+        await robot.body.connect(RealClock())
     async with RobotEmulator(Wheels(), "khepera").serve(port=port_of(url)):
         with pytest.raises(InputError, match="answers as the model khepera"):
             await first_success(robot.sense)
@@ -159,7 +159,7 @@ async def test_the_dead_man_outlasts_a_tick_at_any_rate(rate_hz, count):
 
 
 async def test_a_rate_too_slow_for_the_dead_man_is_refused():
-    async with line_server(Scripted()) as url:
+    async with line_server(Scripted(N=KJUNIOR_N)) as url:
         with pytest.raises(InputError, match=r"use 0\.2 Hz or more"):
             await run_loop(Robot(url), forward, rate_hz=0.1)
 
@@ -194,7 +194,7 @@ async def test_a_stop_from_another_thread_leaves_the_transport_alone(serial, mon
     async with emulator.serve(serial=serial) as url, started(Robot(f"{url}?timeout=5"), period_s=5) as robot:
         await robot.drive(FORWARD)
         with monkeypatch.context() as patch:
-            patch.setattr(robot._session.link._connection.transport, "write", None)
+            patch.setattr(robot.body._session.link._connection.transport, "write", None)
             await asyncio.to_thread(robot.halt)
             await eventually(lambda: emulator.firmware.speeds == (0, 0), within_s=5)
         assert (await values(robot))["ir_front"] == 0

@@ -10,7 +10,7 @@ import pytest
 
 from evotick_drivers.fpta.controller import FptaController
 from evotick_drivers.fpta.emulator import serve_chip
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from evotick_drivers.transport.faults import FaultInjector, Faults
 from evotick_runtime.chip import Wiring

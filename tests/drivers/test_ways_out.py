@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 import psutil
 import pytest
 
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_drivers.robots.sercom.emulator import RobotEmulator
 from evotick_runtime.clocks import RealClock
 from evotick_runtime.errors import DeviceError
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX sign
 
 PROGRAM = """
 import asyncio, pathlib, signal, sys, time
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_runtime.loop import run_loop
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # Whatever the test runner inherited.

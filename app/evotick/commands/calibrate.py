@@ -12,7 +12,7 @@ from evotick.commands.results import Result
 from evotick.commands.run import run
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import DEFAULT_TASK, with_model
-from evotick_drivers.robots.registry import find_model
+from evotick_drivers.robots.registry import find_driver
 from evotick_evolution.config import Overrides, checked, override_pairs
 from evotick_evolution.envs.robots import world_settings
 from evotick_evolution.runs.experiment import Experiment
@@ -99,7 +99,7 @@ def _drive_scale(scene: Mapping[str, Any], nominal: Robot, source: object) -> fl
     if "drive" not in scene:
         return 1.0
     drive = checked(scene["drive"], _Drive, source)
-    return drive.full_drive / find_model(drive.model).drive_for(nominal.top_speed_cm_s)
+    return drive.full_drive / (find_driver(drive.model).full_drive_for(nominal.top_speed_cm_s) or drive.full_drive)
 
 
 def _facing_a_wall(experiment: Experiment) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from evotick.devices.emulation import AnyFaults, as_faults, emulate
 from evotick_drivers.camera.client import Camera
 from evotick_drivers.fpta.client import FptaClient
 from evotick_drivers.fpta.passthrough import TOLERANCE_V, pass_through_errors_v
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
 from evotick_drivers.transport.faults import Faults
 from evotick_runtime.clocks import RealClock
 from evotick_runtime.errors import DeviceError, InputError
@@ -121,9 +121,10 @@ async def _examine(probe: Callable[[Any, Finding], Awaitable[None]], device: Any
 
 
 async def _probe_robot(robot: Robot, finding: Finding) -> None:
-    await robot.connect(RealClock())
-    finding.facts["model"] = robot.model.name
-    await _probe_senses(robot, robot.model.sensors, finding)
+    await robot.body.connect(RealClock())
+    finding.facts["model"] = robot.driver.name
+    check_channels(robot.senses, robot.commands)
+    await _probe_senses(robot, robot.body.shown_senses or [channel.name for channel in robot.senses], finding)
 
 
 async def _probe_body(body: Body, finding: Finding) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evotick_drivers.fpta.controller import FptaController
-from evotick_drivers.robots.sercom.client import Robot
+from evotick_drivers.robots.client import Robot
+from evotick_drivers.robots.driver import Needs
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.bodies import CombinedBody
 from evotick_runtime.errors import InputError
@@ -58,9 +59,9 @@ class Devices:
     def scene(self, champions: Sequence[Champion]) -> dict[str, Any]:
         """What a command of 1 means, without which a recording cannot be calibrated."""
         robot = self._robot(champions, False)
-        return (
-            {"drive": {"model": robot.model.name, "full_drive": robot.full_drive}} if isinstance(robot, Robot) else {}
-        )
+        if isinstance(robot, Robot) and robot.body.full_drive:
+            return {"drive": {"model": robot.driver.name, "full_drive": robot.body.full_drive}}
+        return {}
 
     def _robot(self, champions: Sequence[Champion], in_lockstep: bool) -> Body:
         if not isinstance(self.robot, str):
@@ -68,7 +69,7 @@ class Devices:
             return self.robot
         needs = [name for champion in champions for name in champion.needs]
         speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
-        return Robot(self.robot, needs, top_speed_cm_s=speed_cm_s, in_lockstep=in_lockstep)
+        return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep))
 
     def controller(self, champion: Champion, trial: Trial) -> Controller:
         if self.chip is not None and (placed := champion.on_chip(trial)):

@@ -6,7 +6,7 @@ from typing import Self
 
 import msgspec
 
-from evotick_drivers.robots.registry import find_model
+from evotick_drivers.robots.registry import find_driver
 from evotick_drivers.transport.faults import Faults, parse_faults
 from evotick_evolution.config import Overrides, checked, override_pairs
 from evotick_evolution.envs.scenario import Seed
@@ -38,7 +38,7 @@ class Setup(msgspec.Struct, frozen=True):
         if "robot" in self.devices:
             if self.experiment.arena is None:
                 raise InputError(f"the {self.experiment.task} task has no robot to emulate; choose another")
-            find_model(self.experiment.robot.model)
+            find_driver(self.experiment.robot.model)
 
 
 def trial_of(experiment: Experiment, seed: int | None) -> Trial:
@@ -66,7 +66,7 @@ class Emulators:
         self.setup = setup
 
     async def __aenter__(self) -> Self:
-        self._child = Child("emulator", "evotick.devices.emulator_host", msgspec.to_builtins(self.setup))
+        self._child = Child("emulator", "evotick.devices.emulator_host", self.setup)
         try:
             vars(self).update(await self._child.ready())
         except BaseException:

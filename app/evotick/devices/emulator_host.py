@@ -8,21 +8,17 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from evotick.devices.emulation import Setup
 from evotick_drivers.fpta.emulator import serve_chip
-from evotick_drivers.robots.registry import find_model, sensors_option
-from evotick_drivers.robots.sercom.emulator import RobotEmulator
+from evotick_drivers.robots.driver import Emulation
+from evotick_drivers.robots.registry import find_driver
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_evolution.envs.robots import simulated_robot
 from evotick_evolution.tasks.registry import task_named
-from evotick_runtime.components import decode_choice
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.interfaces import Body
 from evotick_runtime.process.subprocesses import read_arguments, read_from_parent, report
 from evotick_sims.chip.model import ChipModel
-from evotick_sims.robot import Robot
 
 if TYPE_CHECKING:
     from evotick_sims.body import SimulatedRobot
@@ -44,16 +40,12 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
         if "robot" in injectors:
             body = simulated_robot(experiment, task_named(experiment.task).rules, trial, on_step=stepped.set)
             robot = experiment.robot
-            emulator = RobotEmulator(body, robot.model, setup.lockstep_s, robot.top_speed_cm_s, _own_sensors(robot))
-            urls["robot"] = await stack.enter_async_context(emulator.serve(injectors["robot"], serial=setup.serial))
+            angles_deg = dict(zip(robot.ir_names, robot.ir_angles_deg, strict=False))
+            emulation = Emulation(injectors["robot"], setup.lockstep_s, setup.serial, robot.top_speed_cm_s, angles_deg)
+            urls["robot"] = await stack.enter_async_context(find_driver(robot.model).emulate(body, emulation))
             if "camera" in injectors:
                 urls["camera"] = await stack.enter_async_context(_camera(setup, body, stepped, injectors["camera"]))
         yield {device: urls[device] for device in setup.devices}, body
-
-
-def _own_sensors(robot: Robot) -> str:
-    is_usual = set(robot.ir_names) <= find_model(robot.model).sensors.keys()
-    return "" if is_usual else sensors_option(robot.ir_names, robot.ir_angles_deg)
 
 
 def _camera(
@@ -108,6 +100,6 @@ if __name__ == "__main__":
     arguments = read_arguments()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        asyncio.run(serve(msgspec.convert(arguments, Setup, dec_hook=decode_choice), _tell_parent))
+        asyncio.run(serve(arguments, _tell_parent))
     except EvotickError as error:
         report({"error": str(error)})

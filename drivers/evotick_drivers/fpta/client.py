@@ -21,7 +21,7 @@ class FptaClient:
 
     def __init__(self, url: str, timeout_s: float = 5.0) -> None:
         address = parse_address(url)
-        self._link = Link("chip", address, max_line_bytes=protocol.MAX_LINE_BYTES, timeout_s=timeout_s)
+        self._link = Link("chip", address, max_frame_bytes=protocol.MAX_LINE_BYTES, timeout_s=timeout_s)
         self._lock = asyncio.Lock()
         self._ids = itertools.count(1)
         self._program: Call | None = None

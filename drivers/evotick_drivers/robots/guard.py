@@ -7,22 +7,23 @@ import threading
 import time
 from contextlib import suppress
 
-from evotick_drivers.robots.registry import parse_robot_url
-from evotick_drivers.robots.sercom.session import Session
+from evotick_drivers.robots.driver import Driver
+from evotick_drivers.transport.address import Address
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.process.subprocesses import Child, read_arguments, read_from_parent, report
 
 ORPHAN_S = 30.0
 """How long the guard goes on trying to reach the robot once its parent has gone."""
 _GRACE_S = 0.2  # The parent's own watchdog already has a connection, so it goes first.
+_ATTEMPT_S = 10.0
 _DRIVING, _AT_REST = b"+", b"0"
 
 
 class Guard:
     """The parent's side."""
 
-    def __init__(self, url: str, hold_s: float) -> None:
-        self._child = Child("guard", __name__, {"url": url, "patience_s": hold_s + _GRACE_S}, quiet=True)
+    def __init__(self, driver: Driver, address: Address, hold_s: float) -> None:
+        self._child = Child("guard", __name__, (driver, address, hold_s + _GRACE_S), quiet=True)
         self._is_driving = False
 
     async def ready(self) -> None:
@@ -46,7 +47,7 @@ class Guard:
             self._child.kill()
 
 
-def _keep_guard(url: str, patience_s: float) -> None:
+def _keep_guard(driver: Driver, address: Address, patience_s: float) -> None:
     news: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_relay_stdin, args=(news,), daemon=True).start()
     report({})
@@ -55,13 +56,13 @@ def _keep_guard(url: str, patience_s: float) -> None:
         try:
             message = news.get(timeout=patience_s if driving else None)
         except queue.Empty:
-            driving = not asyncio.run(_stop_robot(url))
+            driving = not _has_stopped(driver, address)
             continue
         if not message:
             break
         driving = message == _DRIVING
     give_up_s = time.monotonic() + ORPHAN_S
-    while driving and not asyncio.run(_stop_robot(url)) and time.monotonic() < give_up_s:
+    while driving and not _has_stopped(driver, address) and time.monotonic() < give_up_s:
         time.sleep(0.1)
 
 
@@ -71,20 +72,15 @@ def _relay_stdin(news: queue.SimpleQueue[bytes]) -> None:
     news.put(b"")
 
 
-async def _stop_robot(url: str) -> bool:
-    # Not exclusive, as a frozen parent still holds the serial port.
-    session = Session(*parse_robot_url(url), exclusive=False)
+def _has_stopped(driver: Driver, address: Address) -> bool:
     try:
-        await session.link.open()
-        await session.stop_robot()
-    except DeviceError:
+        asyncio.run(asyncio.wait_for(driver.stop(address), _ATTEMPT_S))
+    except Exception:  # Whatever goes wrong in a driver, the guard must stay to try again.
         return False
-    finally:
-        await session.link.close()
     return True
 
 
 if __name__ == "__main__":
     # Whatever ends all of a user's processes must not take the guard first. It ends with its parent.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    _keep_guard(**read_arguments())
+    _keep_guard(*read_arguments())

@@ -1,4 +1,4 @@
-"""A connection that carries lines, over TCP or a serial port, and comes back after it is lost."""
+"""A connection that carries lines or other frames, over TCP or a serial port, and comes back after it is lost."""
 
 import asyncio
 import os
@@ -7,9 +7,10 @@ import struct
 import sys
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import cast
+from functools import partial
+from typing import Protocol, cast
 
 from evotick_drivers.transport.address import Address
 from evotick_drivers.transport.backoff import Backoff
@@ -20,18 +21,23 @@ from evotick_runtime.process.stopping import cancel_all
 CONNECT_TIMEOUT_S = 5.0
 SILENCE_S = 1.0
 """A TCP peer that has owed a reply for this long is taken to have gone."""
-MAX_UNREAD_LINES = 64
+MAX_UNREAD_FRAMES = 64
+
+
+class Framer(Protocol):
+    def feed(self, chunk: bytes) -> list[bytes | None]:
+        """Return the frames that `chunk` completes. `None` stands for a bad one."""
 
 
 class _Connection(asyncio.Protocol):
-    """One life of a link: the transport and the lines that came over it."""
+    """One life of a link: the transport and the frames that came over it."""
 
     transport: asyncio.Transport
 
-    def __init__(self, max_line_bytes: int) -> None:
-        self._splitter = LineSplitter(max_line_bytes)
+    def __init__(self, framer: Framer) -> None:
+        self._framer = framer
         self._news = asyncio.Event()
-        self.lines: deque[bytes] = deque(maxlen=MAX_UNREAD_LINES)
+        self.frames: deque[bytes] = deque(maxlen=MAX_UNREAD_FRAMES)
         self.lost = asyncio.Event()
         self.owed_since_s: float | None = None
 
@@ -40,18 +46,18 @@ class _Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self.owed_since_s = None
-        self.lines.extend(filter(None, self._splitter.feed(data)))
+        self.frames.extend(filter(None, self._framer.feed(data)))
         self._news.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.lost.set()
         self._news.set()
 
-    async def next_line(self) -> bytes | None:
-        while not self.lines and not self.lost.is_set():
+    async def next_frame(self) -> bytes | None:
+        while not self.frames and not self.lost.is_set():
             self._news.clear()
             await self._news.wait()
-        return self.lines.popleft() if self.lines else None
+        return self.frames.popleft() if self.frames else None
 
 
 class Link:
@@ -62,8 +68,9 @@ class Link:
         device: str,
         address: Address,
         *,
-        max_line_bytes: int,
+        max_frame_bytes: int,
         timeout_s: float,
+        framer: Callable[[int], Framer] = LineSplitter,
         baud: int = 115_200,
         stop_bits: int = 1,
         exclusive: bool = True,
@@ -73,7 +80,7 @@ class Link:
         self.connections = 0
         """How often the link has connected. A change means that the device may have restarted."""
         self._address = address
-        self._max_line_bytes = max_line_bytes
+        self._new_framer = partial(framer, max_frame_bytes)
         self._baud = int(address.number("baud", baud))
         self._stop_bits = stop_bits
         self._exclusive = exclusive
@@ -84,7 +91,7 @@ class Link:
         self._failure = "it has not been opened"
         self._is_open = False
         if address.port is None and "timeout" not in address.options:
-            self.timeout_s += max_line_bytes * (9 + stop_bits) / self._baud
+            self.timeout_s += max_frame_bytes * (9 + stop_bits) / self._baud
 
     async def open(self) -> None:
         self._is_open = True
@@ -135,19 +142,19 @@ class Link:
             raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
 
     async def receive(self) -> bytes:
-        """Return the next line, without its ending. Empty and overlong lines are dropped."""
-        line = await self._connection.next_line() if self._connection else None
-        if line is None:
+        """Return the next frame. Empty and bad ones are dropped."""
+        frame = await self._connection.next_frame() if self._connection else None
+        if frame is None:
             raise self._down()
-        return line
+        return frame
 
     def unread(self) -> list[bytes]:
-        """Take the lines that have already come."""
+        """Take the frames that have already come."""
         if self._connection is None:
             return []
-        lines = list(self._connection.lines)
-        self._connection.lines.clear()
-        return lines
+        frames = list(self._connection.frames)
+        self._connection.frames.clear()
+        return frames
 
     def _down(self) -> DeviceError:
         return DeviceError(f"lost {self.name}: {self._failure}")
@@ -182,7 +189,7 @@ class Link:
             await connection.lost.wait()
 
     async def _connect(self) -> None:
-        connection = _Connection(self._max_line_bytes)
+        connection = _Connection(self._new_framer())
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT_S):
                 await self._open_transport(connection)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from evotick_runtime.errors import DeviceError, InputError
+from evotick_runtime.process.pickling import pickled
 
 
 class Child:
@@ -20,7 +22,7 @@ class Child:
     Unlike `multiprocessing`, this never runs the user's script a second time.
     """
 
-    def __init__(self, name: str, module: str, arguments: Mapping[str, Any], *, quiet: bool = False) -> None:
+    def __init__(self, name: str, module: str, arguments: Any, *, quiet: bool = False) -> None:
         self._name = name
         self._first_report: Future[bytes] = Future()
         self._first_report.set_running_or_notify_cancel()
@@ -37,7 +39,7 @@ class Child:
         self._stdin = cast(IO[bytes], self._process.stdin)
         self._listener = threading.Thread(target=self._listen, name=f"evotick-{name}", daemon=True)
         self._listener.start()
-        self.send(json.dumps(arguments).encode() + b"\n")
+        self.send(json.dumps([sys.path, pickled(arguments).hex()]).encode() + b"\n")
 
     async def ready(self) -> dict[str, Any]:
         """Wait for the first report, and raise the error that it holds, if any."""
@@ -79,9 +81,11 @@ class Child:
         self._process.wait()
 
 
-def read_arguments() -> dict[str, Any]:
+def read_arguments() -> Any:
     """In the child: return what the parent asked for."""
-    return cast(dict[str, Any], json.loads(sys.stdin.buffer.readline() or sys.exit()))
+    path, content = json.loads(sys.stdin.buffer.readline() or sys.exit())
+    sys.path += path  # For the user's own modules.
+    return pickle.loads(bytes.fromhex(content))
 
 
 def read_from_parent() -> bytes:

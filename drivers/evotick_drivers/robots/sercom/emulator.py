@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from evotick_drivers.robots.registry import DEFAULT_MODEL, find_model, with_sensors
+from evotick_drivers.robots.model import RobotModel
+from evotick_drivers.robots.sercom.models import DEFAULT_MODEL, MODELS, with_sensors
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_drivers.transport.lines import LineSplitter
 from evotick_drivers.transport.serving import Responder, serve_pty, serve_tcp
@@ -22,14 +23,14 @@ class RobotEmulator:
     def __init__(
         self,
         body: Body,
-        model: str = DEFAULT_MODEL,
+        model: RobotModel | str = DEFAULT_MODEL,
         lockstep_s: float | None = None,
         top_speed_cm_s: float | None = None,
-        sensors: str = "",
+        sensors: str | None = None,
     ) -> None:
         """`sensors` is as in a URL, for a body whose own sensors are not the model's."""
         self._body = body
-        self._model = with_sensors(find_model(model), sensors) if sensors else find_model(model)
+        self._model = with_sensors(MODELS[model] if isinstance(model, str) else model, sensors)
         self._sensors = sensors
         self._full_drive = self._model.drive_for(top_speed_cm_s)
         self._step_s = lockstep_s or REAL_TIME_STEP_S

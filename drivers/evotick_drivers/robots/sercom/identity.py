@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evotick_drivers.robots.model import RobotModel
-from evotick_drivers.robots.registry import MODELS
+from evotick_drivers.robots.sercom.models import MODELS
 from evotick_drivers.robots.sercom.protocol import parse_values
 from evotick_drivers.robots.sercom.session import Session
 from evotick_runtime.errors import DeviceError, InputError

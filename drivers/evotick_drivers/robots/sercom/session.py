@@ -24,7 +24,7 @@ class Session:
         self.link = Link(
             "robot",
             address,
-            max_line_bytes=MAX_REPLY_BYTES,
+            max_frame_bytes=MAX_REPLY_BYTES,
             timeout_s=REPLY_TIMEOUT_S,
             baud=model.baud,
             stop_bits=model.stop_bits,
