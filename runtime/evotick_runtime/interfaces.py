@@ -127,6 +127,22 @@ class Controller(Part, ABC):
 ControlFunction = Callable[[Observation], Command | Awaitable[Command]]
 
 
+class WrappedController(Controller):
+    """Passes everything but `act` on to another."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+
+    async def start(self, clock: Clock, period_s: float) -> None:
+        await self._controller.start(clock, period_s)
+
+    async def close(self) -> None:
+        await self._controller.close()
+
+    def inspect(self) -> Mapping[str, float]:
+        return self._controller.inspect()
+
+
 class FunctionController(Controller):
     def __init__(self, function: ControlFunction) -> None:
         self._function = function

@@ -1,6 +1,6 @@
 """Turn a body's readings into a controller's inputs."""
 
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.compile.kernels import kernel
 from evotick_runtime.controllers.inputs import Input, parse_input, required_channels
-from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading
+from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading, WrappedController
 
 
 class InputMap:
@@ -46,7 +46,7 @@ def _pool(rows: Indices, groups: Indices, readings: Floats, inputs: Floats) -> N
         first += count
 
 
-class MappedInputs(Controller):
+class MappedInputs(WrappedController):
     """Shows a controller its inputs, each under the text that defines it."""
 
     def __init__(self, controller: Controller, inputs: Sequence[str]) -> None:
@@ -62,9 +62,3 @@ class MappedInputs(Controller):
         pairs = zip(self._inputs, values[:, 0].tolist(), strict=True)
         pooled = {text: Reading(value, observation.now_s) for text, value in pairs}
         return self._controller.act(replace(observation, readings={**observation.readings, **pooled}))
-
-    def inspect(self) -> Mapping[str, float]:
-        return self._controller.inspect()
-
-    async def close(self) -> None:
-        await self._controller.close()

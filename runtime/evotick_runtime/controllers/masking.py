@@ -5,7 +5,7 @@ from dataclasses import replace
 from inspect import isawaitable
 from typing import Any
 
-from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading
+from evotick_runtime.interfaces import Command, Controller, Observation, Reading, WrappedController
 
 Sources = Mapping[str, Sequence[str]]
 """For each channel that dead sensors affect, the channels of which it is now the highest. With none it reads 0."""
@@ -24,21 +24,12 @@ def beyond_deadband(commands: Any, deadband: float) -> Any:
     return commands * (abs(commands) >= deadband) + 0.0  # The sum makes -0.0 plain 0.
 
 
-class Masked(Controller):
+class Masked(WrappedController):
     def __init__(self, controller: Controller, sources: Sources, deadband: float) -> None:
         self._controller, self._sources, self._deadband = controller, sources, deadband
-
-    async def start(self, clock: Clock, period_s: float) -> None:
-        await self._controller.start(clock, period_s)
 
     async def act(self, observation: Observation) -> Command:
         readings = masked(observation.readings, self._sources, observation.now_s)
         answer = self._controller.act(replace(observation, readings=readings))
         command = await answer if isawaitable(answer) else answer
         return {name: beyond_deadband(value, self._deadband) for name, value in command.items()}
-
-    def inspect(self) -> Mapping[str, float]:
-        return self._controller.inspect()
-
-    async def close(self) -> None:
-        await self._controller.close()
