@@ -107,10 +107,7 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
 class RobotEnv(gymnasium.Env[Any, Any]):
     def __init__(self, task: str | Path, settings: Overrides = (), render_mode: None = None) -> None:
         self._one = RobotVectorEnv(task, 1, settings, render_mode)
-        self.observation_space, self.action_space = (
-            self._one.single_observation_space,
-            self._one.single_action_space,
-        )
+        self.observation_space, self.action_space = (self._one.single_observation_space, self._one.single_action_space)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)

@@ -32,13 +32,7 @@ def gap_cm(obstacle: Floats, along_cm: float, beside_cm: float) -> float:
 
 @inlined
 def ray_cm(
-    length_cm: float,
-    radius_cm: float,
-    along_cm: float,
-    beside_cm: float,
-    cos: Lanes,
-    sin: Lanes,
-    reach_cm: float,
+    length_cm: float, radius_cm: float, along_cm: float, beside_cm: float, cos: Lanes, sin: Lanes, reach_cm: float
 ) -> Lanes:
     """How far rays run, in a capsule's frame, before they enter it.
 

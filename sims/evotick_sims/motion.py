@@ -99,14 +99,7 @@ def _follow_arc(world: World, radius_cm: float, state: Floats, arc_cm: float, tu
 
 
 @kernel
-def move(
-    world_fields: Any,
-    state: Floats,
-    active: Flags,
-    drive_fields: Any,
-    noise: Floats,
-    commands: Floats,
-) -> int:
+def move(world_fields: Any, state: Floats, active: Flags, drive_fields: Any, noise: Floats, commands: Floats) -> int:
     """Advance the active robots by a step. Return how many are still active."""
     drive = Drive(*drive_fields)
     trial, remaining = -1, 0

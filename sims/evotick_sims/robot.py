@@ -41,14 +41,7 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     wheel_gains: tuple[Gain, Gain] = (1.0, 1.0)
     motor_noise: Share = 0.02
     """The standard deviation of each wheel's speed, as a share of it."""
-    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (
-        90,
-        45,
-        0,
-        -45,
-        -90,
-        180,
-    )
+    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (90, 45, 0, -45, -90, 180)
     ir_names: tuple[SensorName, ...] = ()
     """A channel for each sensor, beside the six common ones."""
     ir_rays: Annotated[int, Meta(ge=1, le=64)] = 5

@@ -69,8 +69,7 @@ def _nominal_world(arena: Arena, reach_cm: float, disc_radius_cm: float) -> Worl
     margins_cm = np.full(len(capsules), reach_cm + math.sqrt(2) * arena.cylinder_shift_cm)
     grown_cm = ends[:, 4:] + margins_cm[:, None]
     corners_cm = np.stack(
-        [np.minimum(ends[:, :2], ends[:, 2:4]) - grown_cm, np.maximum(ends[:, :2], ends[:, 2:4]) + grown_cm],
-        axis=1,
+        [np.minimum(ends[:, :2], ends[:, 2:4]) - grown_cm, np.maximum(ends[:, :2], ends[:, 2:4]) + grown_cm], axis=1
     )
     size_cm = np.array([arena.width_cm, arena.height_cm])
     if disc_radius_cm:  # It may be anywhere, so every cell lists it.

@@ -17,8 +17,7 @@ app = typer.Typer(
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one line of JSON.")]
 Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as robot.delay_s=0.6."),
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as robot.delay_s=0.6.")
 ]
 ChampionFile = Annotated[Path, typer.Argument(metavar="CHAMPION", help="A champion.json, or its run folder.")]
 RobotUrl = Annotated[

@@ -33,17 +33,13 @@ def demo(
 def evolve(
     task: Annotated[
         str,
-        Argument(
-            metavar="TASK|FILE.toml",
-            help="avoid, homing, maze, light-switch, predator-prey, voice, or a file.",
-        ),
+        Argument(metavar="TASK|FILE.toml", help="avoid, homing, maze, light-switch, predator-prey, voice, or a file."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     seed: Seed = None,
     generations: Annotated[int | None, Option(metavar="N", help="Give up after this many.")] = None,
     controller: Annotated[
-        str | None,
-        Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, fixed, routing, threshold, linear or dyna."),
+        str | None, Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, fixed, routing, threshold, linear or dyna.")
     ] = None,
     search: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")] = None,
     start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
@@ -85,22 +81,14 @@ def evaluate(
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every step of every trial.")] = None,
     chip: ChipUrl = None,
     wire: Annotated[
-        str | None,
-        Option(metavar="HOW", help="Go through the drivers: tcp or serial in lockstep, or real-time."),
+        str | None, Option(metavar="HOW", help="Go through the drivers: tcp or serial in lockstep, or real-time.")
     ] = None,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a champion on fresh trials."""
     result = evotick.evaluate(
-        champion,
-        trials=trials,
-        seed=seed,
-        settings=overrides or (),
-        trace=trace,
-        chip=chip,
-        wire=wire,
-        workers=workers,
+        champion, trials=trials, seed=seed, settings=overrides or (), trace=trace, chip=chip, wire=wire, workers=workers
     )
     succeeded = "" if result.success_rate is None else f"{result.success_rate:.1%} succeeded, "
     text = (

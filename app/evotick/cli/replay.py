@@ -13,8 +13,7 @@ from evotick.cli.common import AsJson, Port, app, show
 def replay(
     file: Annotated[Path, typer.Argument(metavar="FILE.mcap", help="A recording from `run --record`.")],
     controller: Annotated[
-        Path | None,
-        typer.Option(metavar="CHAMPION", help="Run this champion on the recorded senses, and compare."),
+        Path | None, typer.Option(metavar="CHAMPION", help="Run this champion on the recorded senses, and compare.")
     ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each tick.")] = None,
     dashboard: Annotated[bool, typer.Option("--dashboard", help="Play it in a browser.")] = False,

@@ -47,14 +47,7 @@ def calibrate(
 ) -> None:
     """Estimate a robot's delay, deadband, wheel gains and sensor noise."""
     result = evotick.calibrate(
-        recording,
-        out=out,
-        task=task,
-        model=model,
-        drive=drive,
-        robot=robot,
-        camera=camera,
-        emulated=emulated or (),
+        recording, out=out, task=task, model=model, drive=drive, robot=robot, camera=camera, emulated=emulated or ()
     )
     lines = [f"{key} = {value}" for key, value in result.settings.items()]
     lines += [f"{key} is not determined: {reason}" for key, reason in result.unknown.items()]

@@ -107,7 +107,4 @@ def _facing_a_wall(experiment: Experiment) -> dict[str, Any]:
     side_cm = 5 * (robot.radius_cm + robot.ir_range_cm)
     start_cm = [side_cm - robot.radius_cm - good_gap_cm(robot), side_cm / 2]
     arena = {"width_cm": side_cm, "height_cm": side_cm, "start_cm": start_cm, "start_heading_deg": 0}
-    return {
-        "robot": experiment.table()["robot"],
-        "arena": arena | {"target": {"centre_cm": [0, side_cm / 2]}},
-    }
+    return {"robot": experiment.table()["robot"], "arena": arena | {"target": {"centre_cm": [0, side_cm / 2]}}}

@@ -24,11 +24,7 @@ class Heard(Result):
 
 
 def listen(
-    champion: str | Path | Champion,
-    files: Sequence[str | Path],
-    *,
-    chip: str | None = None,
-    settings: Overrides = (),
+    champion: str | Path | Champion, files: Sequence[str | Path], *, chip: str | None = None, settings: Overrides = ()
 ) -> Heard:
     """Label files of one word each. The chip is reset before each, so their order does not matter."""
     champion = load_champion(champion, settings)

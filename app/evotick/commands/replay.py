@@ -85,10 +85,7 @@ def replay(
 
 
 async def _play(
-    recording: Recording,
-    rerun: Rerun | None,
-    add_row: Callable[[Tick], object] | None,
-    playback: Playback | None,
+    recording: Recording, rerun: Rerun | None, add_row: Callable[[Tick], object] | None, playback: Playback | None
 ) -> Replay:
     result = Replay(controller=rerun.comparison if rerun else None)
     async with AsyncExitStack() as stack:

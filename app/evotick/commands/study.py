@@ -67,12 +67,7 @@ def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> S
         tables.transfer_rows(tests),
         tables.comparison_rows(runs, tests),
     )
-    files = {
-        "runs": runs,
-        "generations": tables.generation_rows(outcomes),
-        "tests": tests,
-        "summary": summary,
-    }
+    files = {"runs": runs, "generations": tables.generation_rows(outcomes), "tests": tests, "summary": summary}
     for name, rows in (files | {"comparisons": comparisons}).items():
         write_table(out / f"{name}.csv", rows)
     by_task: dict[str, dict[str, list[Finished]]] = defaultdict(lambda: defaultdict(list))
@@ -89,11 +84,6 @@ def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> S
         "of the last stages; a12 is the chance that the first condition's value is the greater."
     )
     facts = {"Conditions": len(plan.conditions), "Seeds": len(plan.seeds), "Runs": len(runs)}
-    sections: dict[str, str | Rows] = {
-        "Summary": summary,
-        **figures,
-        "Transfer": transfer,
-        "Comparisons": comparisons,
-    }
+    sections: dict[str, str | Rows] = {"Summary": summary, **figures, "Transfer": transfer, "Comparisons": comparisons}
     write_page(out / "report.html", plan.title, subtitle, facts, sections, text)
     return Studied(len(runs), summary, transfer, comparisons, out / "report.html")

@@ -60,11 +60,7 @@ def survey(
     With a camera, `ask` is called for each place in a room of `size_cm`, and the same call continues.
     `mirror` holds any of the mirror's settings, in place of those that are found.
     """
-    out, given, is_live = (
-        Path(out),
-        dict(override_pairs(mirror)),
-        "://" in str(source),
-    )
+    out, given, is_live = (Path(out), dict(override_pairs(mirror)), "://" in str(source))
     if is_live != (size_cm is not None):
         raise InputError("give the room's size when the source is a camera, and only then")
     frames = out / "frames"

@@ -64,10 +64,7 @@ def _champion_figures(champion: Champion, task: Task, backend: Backend) -> Figur
         return
     yield "The champion's paths", paths_figure(run)
     if champion.filter_genes is not None:
-        yield (
-            "Its filters on its first view",
-            filters_figure(first_view(champion), drawing(champion.filter_genes)),
-        )
+        yield ("Its filters on its first view", filters_figure(first_view(champion), drawing(champion.filter_genes)))
         outputs = {name: first[name] for name in VISION_NAMES if name in first}
         yield "Their outputs in one trial", signals_figure(first["t_s"], outputs, "output")
     if weights := weight_traces(champion, run):

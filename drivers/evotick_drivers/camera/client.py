@@ -120,10 +120,7 @@ class Camera(Body):
         """Take frames for as long as they come, and return why they stopped."""
         splitter = FrameSplitter()
         try:
-            async with (
-                asyncio.timeout(FIRST_FRAME_S) as patience,
-                await self._request(session) as response,
-            ):
+            async with asyncio.timeout(FIRST_FRAME_S) as patience, await self._request(session) as response:
                 if response.status != 200:
                     return f"it answered {response.status} {response.reason}"
                 async for chunk in response.content.iter_any():

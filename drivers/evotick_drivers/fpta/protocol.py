@@ -12,13 +12,7 @@ from evotick_runtime.errors import InputError
 MAX_LINE_BYTES = 65_536
 MAX_SET_PINS = 4
 MAX_GET_PINS = 6
-PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS, CHIP_ERROR = (
-    -32700,
-    -32600,
-    -32601,
-    -32602,
-    -32000,
-)
+PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS, CHIP_ERROR = (-32700, -32600, -32601, -32602, -32000)
 
 Pin = Annotated[int, Meta(ge=0, lt=PIN_COUNT)]
 Volts = Annotated[float, Meta(ge=0.0, le=SUPPLY_V)]

@@ -35,9 +35,7 @@ class Faults:
                 raise InputError(f"the fault {name} must be a number from 0 to {highest}")
 
 
-PRESETS = {
-    "wifi": Faults(latency_s=0.004, jitter_s=0.015, stall=0.005, split=0.1, disconnect=0.002),
-}
+PRESETS = {"wifi": Faults(latency_s=0.004, jitter_s=0.015, stall=0.005, split=0.1, disconnect=0.002)}
 
 
 def parse_faults(settings: Iterable[str]) -> Faults:

@@ -25,12 +25,7 @@ class PerturbedBody(WrappedBody):
     """
 
     def __init__(
-        self,
-        body: Body,
-        experiment: Experiment,
-        is_simulated: bool,
-        life: int,
-        on_change: Callable[[Change], None],
+        self, body: Body, experiment: Experiment, is_simulated: bool, life: int, on_change: Callable[[Change], None]
     ) -> None:
         super().__init__(body)
         self.senses = [*body.senses, Channel(LEARNING, low=0.0, high=1.0), Channel(LIFE, low=0.0)]

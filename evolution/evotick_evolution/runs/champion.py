@@ -103,9 +103,7 @@ def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> C
     if type(experiment.controller) is not type(was.controller):
         raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
     return replace(
-        champion,
-        experiment=experiment,
-        genome=_genome(experiment, was.kind.dump(champion.genome), "setting"),
+        champion, experiment=experiment, genome=_genome(experiment, was.kind.dump(champion.genome), "setting")
     )
 
 

@@ -5,15 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evotick_evolution.config import (
-    Overrides,
-    Table,
-    checked,
-    expanded,
-    merged,
-    override_pairs,
-    read_settings,
-)
+from evotick_evolution.config import Overrides, Table, checked, expanded, merged, override_pairs, read_settings
 from evotick_evolution.runs.data_folders import with_data_found
 from evotick_evolution.runs.experiment import VERSION, Experiment
 from evotick_evolution.runs.layers import Layer, folded, path_from

@@ -97,8 +97,7 @@ class StudyFolder(LockedFolder):
         if made.champion and made.finished:
             write_atomically(folder / FILE_NAME, made.champion)
             write_atomically(
-                folder / "result.json",
-                msgspec.json.encode(_Result(VERSION, _tests_digest(run), made.finished)),
+                folder / "result.json", msgspec.json.encode(_Result(VERSION, _tests_digest(run), made.finished))
             )
 
 

@@ -33,12 +33,7 @@ def runs_of(plan: Plan) -> list[Run]:
 
 
 def schedule_runs(
-    plan: Plan,
-    folder: StudyFolder,
-    pool: Pool,
-    run_test: TestRunner,
-    ships_data: bool,
-    on_finish: Callable[[], None],
+    plan: Plan, folder: StudyFolder, pool: Pool, run_test: TestRunner, ships_data: bool, on_finish: Callable[[], None]
 ) -> list[Outcome]:
     attachments = {
         each.name: attachments_for([*each.stages, *(test.experiment for test in each.tests)] * ships_data)
@@ -64,12 +59,7 @@ def schedule_runs(
             earlier = folder.checkpoint(run._replace(stage=run.stage - 1))
             experiment = seeded(run.condition.stages[run.stage - 1], run.seed)
             job = Job(
-                experiment,
-                folder.checkpoint(run),
-                earlier,
-                tests_of(run),
-                run_test,
-                attachments[run.condition.name],
+                experiment, folder.checkpoint(run), earlier, tests_of(run), run_test, attachments[run.condition.name]
             )
             running[pool.submit(job)] = run
         for future in wait(running, _LOOK_AGAIN_S, FIRST_COMPLETED).done:

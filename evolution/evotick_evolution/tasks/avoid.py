@@ -60,11 +60,7 @@ AVOID = Task(
     fitness,
     None,
     _shaped,
-    Pretraining(
-        lambda scenario: scenario.controller.inputs == IR_NAMES,
-        _probe,
-        _reflexes,
-    ),
+    Pretraining(lambda scenario: scenario.controller.inputs == IR_NAMES, _probe, _reflexes),
     rewards=rewards,
     is_summed=True,
 )

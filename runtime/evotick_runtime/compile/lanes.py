@@ -239,12 +239,7 @@ def _define_functions() -> None:
     _define(minimum, 2, _numbers, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
     # The fence keeps LLVM from making masked stores of this, which AMD's processors run ten times more slowly.
     _define(where, 3, _numbers, lambda b, flags, x, y: _llvm("arithmetic.fence")(b, b.select(flags, x, y)))
-    _define(
-        any_lane,
-        1,
-        lambda _: types.boolean,
-        lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)),
-    )
+    _define(any_lane, 1, lambda _: types.boolean, lambda b, x: b.icmp_unsigned("!=", _packed(b, x), ir.IntType(64)(0)))
     _define(lane_bits, 1, lambda _: types.int64, _packed)
     type_callable(trailing_zeros)(lambda _context: lambda bits: bits)
     lower_builtin(trailing_zeros, types.Integer)(lambda _c, b, _s, values: b.cttz(values[0], cgutils.false_bit))

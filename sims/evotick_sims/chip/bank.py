@@ -34,10 +34,7 @@ class ChipBank:
         self.solved_nodes = [nodes for _, nodes in made]
         blocks = len(circuits) * blocks_for(len(dies))
         node_rows = [lane_rows(blocks, plans.sizes[:, 0].max() + 2) for _ in range(5)]
-        matrix, transistors = (
-            lane_rows(blocks, plans.linear_siemens.shape[1]),
-            _transistors(plans, dies, settings),
-        )
+        matrix, transistors = (lane_rows(blocks, plans.linear_siemens.shape[1]), _transistors(plans, dies, settings))
         self.work = Work._make([*node_rows, matrix, transistors, lane_rows(blocks, STATUS_ROWS)])
         supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(len(dies)))
         self.work.volts[np.arange(blocks), supply_rows] = SUPPLY_V

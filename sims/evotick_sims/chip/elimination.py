@@ -79,12 +79,7 @@ def _star_to_mesh(degree: Indices, neighbours: NDArray[np.uint16], siemens: Floa
 
 @kernel
 def _eliminate(
-    degree: Indices,
-    neighbours: NDArray[np.uint16],
-    siemens: Floats,
-    shunts: Floats,
-    order: Indices,
-    max_degree: int,
+    degree: Indices, neighbours: NDArray[np.uint16], siemens: Floats, shunts: Floats, order: Indices, max_degree: int
 ) -> int:
     done = 0
     while done < len(order):

@@ -84,13 +84,7 @@ def _refactor(plan: Plan, work: Work, switch_ohm: float, wanted: Lanes) -> None:
         _transfer(matrix, stamps[4], stamps[1], by_source)
         _transfer(matrix, stamps[5], stamps[2], by_drain)
     factorise(
-        matrix,
-        nodes,
-        entries,
-        plan.column_sizes,
-        plan.fill_rows,
-        load(work.status, _MIRRORED) > 0.0,
-        work.damping,
+        matrix, nodes, entries, plan.column_sizes, plan.fill_rows, load(work.status, _MIRRORED) > 0.0, work.damping
     )
 
 

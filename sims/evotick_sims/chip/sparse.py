@@ -8,13 +8,7 @@ from evotick_sims.chip.plan import Rows
 
 @inlined
 def factorise(
-    matrix: Floats,
-    nodes: int,
-    entries: int,
-    column_sizes: Rows,
-    fill_rows: Rows,
-    mirror: Lanes,
-    added: Floats,
+    matrix: Floats, nodes: int, entries: int, column_sizes: Rows, fill_rows: Rows, mirror: Lanes, added: Floats
 ) -> None:
     """Replace the matrix with unit L, the inverse of the diagonal, and unit U.
 

@@ -22,11 +22,7 @@ from evotick_sims.chip.sparse import factorise, solve
 
 SWEEPS = 4
 """Units with no dynamics start each tick at rest, and pass signals on this many times."""
-_LENGTHS_UM, _GAINS, _TIME_CONSTANTS_S = (
-    (0.6, 1, 2, 4, 8),
-    (0.4, 0.8, 1.2, 1.6, 2.0),
-    (0.3, 0.7, 1.7, 4.2, 10.0),
-)
+_LENGTHS_UM, _GAINS, _TIME_CONSTANTS_S = ((0.6, 1, 2, 4, 8), (0.4, 0.8, 1.2, 1.6, 2.0), (0.3, 0.7, 1.7, 4.2, 10.0))
 
 
 class Rule(IntEnum):

@@ -22,17 +22,7 @@ from evotick_runtime.compile.lanes import (
     where,
 )
 from evotick_runtime.wheeled import IR_NAMES, direction_of
-from evotick_sims.geometry import (
-    COS,
-    LENGTH,
-    RADIUS,
-    REFLECTANCE,
-    SIN,
-    gap_cm,
-    in_frame_of,
-    ray_cm,
-    rotate_inverse,
-)
+from evotick_sims.geometry import COS, LENGTH, RADIUS, REFLECTANCE, SIN, gap_cm, in_frame_of, ray_cm, rotate_inverse
 from evotick_sims.robot import Robot
 from evotick_sims.scene import AHEAD_X, AHEAD_Y, X_CM, Y_CM, Scene
 from evotick_sims.sensors.base import Reader, Sensor
@@ -112,11 +102,7 @@ def _cast(world: World, fans: _Fans, state: Floats) -> bool:
             hit_cm = ray_cm(length_cm, radius_cm, along_cm, beside_cm, cos, sin, reach_cm)
             nearest_cm = broadcast(reach_cm) if is_first else load(rays[_HIT_CM], ray)
             store(rays[_HIT_CM], ray, minimum(hit_cm, nearest_cm))
-            store(
-                rays[_REFLECTANCE],
-                ray,
-                where(hit_cm < nearest_cm, reflectance, load(rays[_REFLECTANCE], ray)),
-            )
+            store(rays[_REFLECTANCE], ray, where(hit_cm < nearest_cm, reflectance, load(rays[_REFLECTANCE], ray)))
         is_first = False
     return not is_first
 

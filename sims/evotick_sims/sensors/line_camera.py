@@ -37,14 +37,7 @@ def _read(world_fields: Any, state: Floats, active: Flags, view: Singles, readin
     for robot in range(len(active)):
         if active[robot]:
             own = state[:, robot]
-            look(
-                world_of(world_fields, robot).obstacles,
-                own[X_CM],
-                own[Y_CM],
-                own[AHEAD_X],
-                own[AHEAD_Y],
-                view,
-            )
+            look(world_of(world_fields, robot).obstacles, own[X_CM], own[Y_CM], own[AHEAD_X], own[AHEAD_Y], view)
             for block in range(len(reds) // PIXEL_WIDTH):
                 store(reds, block, rounded((load(reds, block) + load(greens, block) + load(blues, block)) / 3))
             for pixel in range(len(reds)):

@@ -34,10 +34,7 @@ def new_view(columns: int, field_rad: float) -> Singles:
     view[_COS], view[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
     backs_rad = blocks.mean(axis=2)
     fences_rad = np.hstack([blocks[..., 0] - np.pi / 2, blocks[..., -1] + np.pi / 2, backs_rad, backs_rad]).ravel()
-    view[_FENCE_X, : len(fences_rad)], view[_FENCE_Y, : len(fences_rad)] = (
-        np.cos(fences_rad),
-        np.sin(fences_rad),
-    )
+    view[_FENCE_X, : len(fences_rad)], view[_FENCE_Y, : len(fences_rad)] = (np.cos(fences_rad), np.sin(fences_rad))
     return view
 
 

@@ -54,10 +54,7 @@ def filters_figure(view: Image, filters: Sequence[Mapping[str, Any]]) -> str:
         axes.imshow(view, extent=(-180, 180, row + 0.9, row), aspect="auto", interpolation="none")
         for left, top, right, bottom, sign in each["sections"]:
             for lap in (-360, 0, 360):
-                corner, size = (
-                    (360 * left - 180 + lap, row + 0.9 * top),
-                    (360 * (right - left), 0.9 * (bottom - top)),
-                )
+                corner, size = ((360 * left - 180 + lap, row + 0.9 * top), (360 * (right - left), 0.9 * (bottom - top)))
                 colours = {"facecolor": ("white" if sign > 0 else "black", 0.55), "edgecolor": "cyan"}
                 axes.add_patch(Rectangle(corner, *size, **colours))  # type: ignore[arg-type]
     names = [f"vision_{row}\n{each['channel']}" for row, each in enumerate(filters)]

@@ -49,12 +49,7 @@ def array_figure(circuit: Circuit, wiring: Wiring) -> str:
     for node, name in _pin_names(wiring).items():
         x, y = places[node]
         upright, end = y in (0, SIDE), x == 0 or y == SIDE
-        style = {
-            "rotation": 90 * upright,
-            "rotation_mode": "anchor",
-            "ha": "right" if end else "left",
-            "va": "center",
-        }
+        style = {"rotation": 90 * upright, "rotation_mode": "anchor", "ha": "right" if end else "left", "va": "center"}
         axes.text(x, y, f" {name} ", color=_PIN, fontsize=7, fontdict=style)
     axes.legend(loc="upper left", frameon=False)
     return svg_of(axes)
@@ -67,8 +62,7 @@ def schematic_figure(circuit: Circuit, resistors: Resistors, wiring: Wiring) -> 
     rows, columns = {node: row for row, node in enumerate(nodes)}, len(circuit.cells) + len(strongest)
     left_out = len(resistors.links) - len(strongest)
     axes = new_axes(
-        f"{left_out} weaker resistors are only in the netlist" * bool(left_out),
-        size=(11, 2 + 0.2 * len(nodes)),
+        f"{left_out} weaker resistors are only in the netlist" * bool(left_out), size=(11, 2 + 0.2 * len(nodes))
     )
     axes.set(xlim=(-1, columns), ylim=(len(nodes), -1), position=(0.1, 0.25, 0.89, 0.74))
     axes.set_yticks(range(len(nodes)), [names.get(node, node_name(node)) for node in nodes], fontsize=8)
@@ -82,12 +76,7 @@ def schematic_figure(circuit: Circuit, resistors: Resistors, wiring: Wiring) -> 
         labels.append(f"{'N' if CELL_POLARITY[cell] > 0 else 'P'} {width_um:g}/{length_um:g}")
     for column, link in enumerate(strongest, len(circuit.cells)):
         axes.plot(
-            [column] * 2,
-            [rows[node] for node in resistors.links[link]],
-            "o-",
-            color=INK,
-            linewidth=0.9,
-            markersize=3,
+            [column] * 2, [rows[node] for node in resistors.links[link]], "o-", color=INK, linewidth=0.9, markersize=3
         )
         labels.append(f"{resistors.links_ohm[link] / 1000:.2g} k\N{OHM SIGN}")
     axes.set_xticks(range(columns), labels, rotation=90, fontsize=8)

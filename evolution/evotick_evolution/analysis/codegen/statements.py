@@ -34,11 +34,7 @@ class Program(NamedTuple):
 
 def program_of(champion: Champion, step_s: float) -> Program:
     kind = champion.experiment.controller
-    writers: dict[type, Callable[[Any, Genome, float], Program]] = {
-        Mlp: _mlp,
-        Ctrnn: _ctrnn,
-        Recurrent: _recurrent,
-    }
+    writers: dict[type, Callable[[Any, Genome, float], Program]] = {Mlp: _mlp, Ctrnn: _ctrnn, Recurrent: _recurrent}
     for family, write in writers.items():
         if isinstance(kind, family):
             program = write(kind, champion.controller_genes, step_s)
@@ -97,10 +93,7 @@ def _ctrnn(kind: Ctrnn, genome: Genome, step_s: float) -> Program:
         times_s.append(next(genes))
         for target in range(*reach):
             inflows[target].append(f"{next(genes)} * work[{inputs + neuron}]")
-    lines, total = (
-        [f"work[{inputs + n}] = 0.5 + 0.5 * {signed[n]}" for n in range(count)],
-        f"work[{inputs + count}]",
-    )
+    lines, total = ([f"work[{inputs + n}] = 0.5 + 0.5 * {signed[n]}" for n in range(count)], f"work[{inputs + count}]")
     for neuron, time_s in enumerate(times_s):
         lines += _sum(total, f"{INPUT_GAIN} * work[{neuron}]" if neuron < inputs else 0.0, inflows[neuron])
         lines.append(f"state[{neuron}] += ({total} - state[{neuron}]) * {step_s / steps / time_s}")

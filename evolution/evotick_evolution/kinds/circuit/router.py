@@ -55,10 +55,7 @@ class Router:
         _label(self.net, self.circuit.switches)
         self.net[~used] = FREE
         pin_nets = self.net[self._pin_nodes].tolist()
-        self.inputs, self.outputs = (
-            pin_nets[: len(self._wiring.input_pins)],
-            pin_nets[len(self._wiring.input_pins) :],
-        )
+        self.inputs, self.outputs = (pin_nets[: len(self._wiring.input_pins)], pin_nets[len(self._wiring.input_pins) :])
         self.inner = sorted(set(self.net[self.circuit.terminals[:, 1:]].ravel().tolist()) - {*pin_nets, GND, VDD})
 
     @contextmanager

@@ -51,10 +51,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, drive_scale: 
     _fit_dead_sensors(fit, robot, dict(zip(names, readings.T, strict=True)), bearings)
     _fit_noise(fit, readings[indices < np.append(np.flatnonzero(drives.any(axis=1)), len(drives))[0]], robot)
     tried = np.unique(np.abs(drives[drives != 0])).astype(np.int64)
-    deadbands, delays = (
-        [0, *tried[:-1][:_MAX_DEADBANDS].tolist()],
-        range(min(round(_MAX_DELAY_S * rate_hz), 200) + 1),
-    )
+    deadbands, delays = ([0, *tried[:-1][:_MAX_DEADBANDS].tolist()], range(min(round(_MAX_DELAY_S * rate_hz), 200) + 1))
     rad_a_step = robot.top_speed_cm_s / robot.wheel_base_cm / rate_hz / steps
     turned = {
         band: np.cumsum(drives * (np.abs(drives) > band) * [-rad_a_step, rad_a_step], axis=0) for band in deadbands
@@ -69,10 +66,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, drive_scale: 
         reason = "it needs each wheel to turn on its own in view of one flat wall; record with `calibrate --drive`"
         fit.unknown |= dict.fromkeys(("robot.delay_s", "robot.deadband", "robot.wheel_gains"), reason)
         return fit
-    fit.settings |= {
-        "robot.delay_s": round(delay / rate_hz, 6),
-        "robot.wheel_gains": best.gains.round(3).tolist(),
-    }
+    fit.settings |= {"robot.delay_s": round(delay / rate_hz, 6), "robot.wheel_gains": best.gains.round(3).tolist()}
     if robot.drive_steps:
         fit.settings["robot.deadband"] = band
         if (moving := int(tried[tried > band][0])) > band + 1:
@@ -90,11 +84,7 @@ def _columns(ticks: Iterable[Tick], names: list[str], source: object) -> tuple[A
         if not (tick.observation.keys() >= set(names) and tick.command.keys() >= set(WHEEL_NAMES)):
             continue
         rows.append(
-            [
-                tick.index,
-                *(tick.observation[name] for name in names),
-                *map(tick.command.__getitem__, WHEEL_NAMES),
-            ]
+            [tick.index, *(tick.observation[name] for name in names), *map(tick.command.__getitem__, WHEEL_NAMES)]
         )
         if tick.jpeg:
             grey = decode_frame(tick.jpeg, "GRAY", min_width=64).astype(np.float64)

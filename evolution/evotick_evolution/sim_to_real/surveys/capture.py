@@ -17,12 +17,7 @@ _FRAME_WAIT_S = 5.0
 
 
 def film(
-    url: str,
-    folder: Path,
-    size_cm: tuple[float, float],
-    step_cm: float,
-    settle_s: float,
-    ask: Callable[[str], object],
+    url: str, folder: Path, size_cm: tuple[float, float], step_cm: float, settle_s: float, ask: Callable[[str], object]
 ) -> None:
     """Images that are already in the folder are skipped. `ask` returns once the robot is in place."""
     if not (0 < step_cm < 1e4 and min(size_cm) > 0 and 2 * size_cm[0] * size_cm[1] / step_cm**2 <= MAX_SHOTS):

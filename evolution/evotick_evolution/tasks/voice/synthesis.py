@@ -7,11 +7,7 @@ from evotick_runtime.arrays import Floats
 
 # Each sound of a word: its length in seconds, its loudness, whether it is voiced, and its resonances.
 WORDS = {
-    "synthetic-move": [
-        (0.1, 0.4, True, (250, 1000)),
-        (0.25, 1.0, True, (320, 900)),
-        (0.08, 0.3, True, (250, 1200)),
-    ],
+    "synthetic-move": [(0.1, 0.4, True, (250, 1000)), (0.25, 1.0, True, (320, 900)), (0.08, 0.3, True, (250, 1200))],
     "synthetic-charge": [
         (0.1, 0.4, False, (2400, 3200)),
         (0.22, 1.0, True, (720, 1200)),

@@ -76,14 +76,7 @@ def _render(room: Room, layers: tuple[Floats, ...], eye_cm: float, view: Singles
                 for block in range(fine[colour].size // PIXEL_WIDTH):
                     store(fine[colour], block, _FLOOR[colour])
             for layer in layers:
-                look(
-                    layer,
-                    room.first_x_cm + x * room.step_x_cm,
-                    room.first_y_cm + y * room.step_y_cm,
-                    1.0,
-                    0.0,
-                    view,
-                )
+                look(layer, room.first_x_cm + x * room.step_x_cm, room.first_y_cm + y * room.step_y_cm, 1.0, 0.0, view)
                 draw(view, eye_cm, fine)
             for line in range(3 * ROWS):
                 rays, pixels = fine[line // ROWS, line % ROWS], room.views[x, y, 0, line // ROWS, line % ROWS]

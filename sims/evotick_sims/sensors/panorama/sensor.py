@@ -108,22 +108,12 @@ def _turn(stored: NDArray[np.uint8], heading_rad: float, grain: Singles, planes:
             speck = load(grain, row * blocks + block)
             for colour in range(3):
                 left, right = load(stored[colour, row, start:], 0), load(stored[colour, row, start + 1 :], 0)
-                store(
-                    planes,
-                    (colour * ROWS + row) * blocks + block,
-                    speck + (1.0 - share) * left + share * right,
-                )
+                store(planes, (colour * ROWS + row) * blocks + block, speck + (1.0 - share) * left + share * right)
 
 
 @kernel
 def _photograph(
-    world_fields: Any,
-    state: Floats,
-    robot: int,
-    room_fields: Any,
-    optics_fields: Any,
-    planes: Singles,
-    chances: Floats,
+    world_fields: Any, state: Floats, robot: int, room_fields: Any, optics_fields: Any, planes: Singles, chances: Floats
 ) -> None:
     world, room, optics = world_of(world_fields, robot), Room(*room_fields), _Optics(*optics_fields)
     own, views = state[:, robot], room.views
