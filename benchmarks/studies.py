@@ -12,6 +12,7 @@ from pathlib import Path
 from commands import command
 from evotick_evolution.studies.jobs import Job, work_on
 from evotick_evolution.studies.plan import read_plan, seeded
+from evotick_evolution.tasks.avoid import AVOID
 
 STUDY = """
 settings = { task = "avoid", controller = "mlp", generations = 12, success = { fitness = 1e9, sets = 4 } }
@@ -24,10 +25,10 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         (file := Path(name, "study.toml")).write_text(STUDY)
         (experiment,) = read_plan(file).conditions[0].stages
-        work_on(Job(experiment, None, None, [], None, {}))
+        work_on(Job(experiment, AVOID, None, None, [], None, {}))
         start_s = time.perf_counter()
         for seed in range(1, RUNS + 1):
-            work_on(Job(seeded(experiment, seed), None, None, [], None, {}))
+            work_on(Job(seeded(experiment, seed), AVOID, None, None, [], None, {}))
         bare_s = time.perf_counter() - start_s
         seconds = {
             (runs, workers): command(

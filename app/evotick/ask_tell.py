@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from evotick_evolution.evaluation.scores import best_first
 from evotick_evolution.evaluation.streams import breeding_stream
 from evotick_evolution.kinds.base import Genomes, stacked
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.runs.loading import TaskOrFile, load_experiment
 from evotick_evolution.runs.own_fitness import name_of, task_of
 from evotick_evolution.searches.generational import Generational
 from evotick_evolution.tasks.base import one_each
@@ -43,7 +42,7 @@ class Evaluator:
 
     def __init__(
         self,
-        task: str | Path = "avoid",
+        task: TaskOrFile = "avoid",
         *,
         settings: Overrides = (),
         fitness: FitnessFunction | None = None,
@@ -52,7 +51,9 @@ class Evaluator:
     ) -> None:
         experiment = load_experiment(task, settings, name_of(fitness))
         goal = replace(
-            task_of(experiment, fitness), measures={str(n): partial(one_each, f) for n, f in enumerate(measures)}
+            task_of(experiment, fitness),
+            name="",
+            measures={str(n): partial(one_each, f) for n, f in enumerate(measures)},
         )
         self.experiment = goal.prepare(experiment)
         self.size = len(self.experiment.kind.paper_initial(np.random.default_rng(0)))
@@ -72,6 +73,7 @@ class Evaluator:
         return Champion(self.experiment, self._decoded(genome)[0])
 
     def close(self) -> None:
+        """End its worker processes."""
         self._evaluate.backend.close()
 
     def __enter__(self) -> Self:
@@ -90,7 +92,7 @@ class Evaluator:
 class AskTell:
     """The search that the settings name, one generation at a time. An `Evaluator` takes its genomes as they are."""
 
-    def __init__(self, task: str | Path = "avoid", *, settings: Overrides = ()) -> None:
+    def __init__(self, task: TaskOrFile = "avoid", *, settings: Overrides = ()) -> None:
         self._experiment = load_experiment(task, settings)
         self._experiment.search.check_size(self._experiment.kind)
         if not isinstance(search := self._experiment.search, Generational):

@@ -1,7 +1,6 @@
-"""Gymnasium environments. Importing this registers `evotick/Avoid-v0` and the other robot tasks."""
+"""Gymnasium environments. Importing this registers `evotick/Avoid-v0`, the other tasks and `Experiment-v0`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import gymnasium
@@ -10,39 +9,54 @@ from gymnasium.spaces import Box, Dict
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from evotick.devices.emulation import beyond_protocols
 from evotick_evolution.config import Overrides
-from evotick_evolution.envs.vector import VectorSimulation, plain_inputs
-from evotick_evolution.runs.loading import changed, load_experiment
+from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.envs.vector import VectorSimulation
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.experiment import Experiment
+from evotick_evolution.runs.given import without_filters
+from evotick_evolution.runs.loading import DEFAULT_TASK, TaskOrFile, changed, load_experiment
+from evotick_evolution.runs.policy import Policy, policy_champion
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.arrays import Flags
+from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.retina import COLUMNS, ROWS
 
 
 class RobotVectorEnv(VectorEnv[Any, Any, Any]):
-    """All the robots step in one call of the simulator."""
+    """All the robots step in one call of the simulator.
+
+    `reward` takes a `Trajectory` of two steps, the start and the latest, and returns shape (2, robots) or (robots,).
+    `info` holds each robot's `x_cm`, `y_cm`, `heading_rad`, `touching`, wheels and the rules' variables.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
 
     def __init__(
         self,
-        task: str | Path,
+        task: TaskOrFile,
         num_envs: int = 1,
         settings: Overrides = (),
         render_mode: None = None,
         max_episode_steps: int | None = None,
+        reward: FitnessFunction | None = None,
     ) -> None:
         if render_mode is not None:
             raise InputError(f"these environments are not drawn, so render_mode must be None, not {render_mode!r}")
         experiment = load_experiment(task, settings)
-        if (rewards := task_named(experiment.task).rewards) is None:
-            raise InputError(f"the {experiment.task} task has no reward for each step, so it has no environment")
+        experiment.required_arena()
+        goal = task_named(experiment.task)
+        if (rewards := reward or (None if experiment.own_fitness else goal.rewards)) is None:
+            raise InputError("this experiment has no reward for each step; pass a function as `reward=`")
         if max_episode_steps is not None and 0 < max_episode_steps < experiment.trial.steps:
             experiment = changed(experiment, {"trial.duration_s": max_episode_steps * experiment.trial.step_s})
-        self._experiment, self.num_envs = task_named(experiment.task).prepare(experiment), num_envs
+        self._experiment, self.num_envs = without_filters(goal.prepare(experiment)), num_envs
         self._over: Flags | None = None
-        self._rewards, self._rules = rewards, task_named(experiment.task).rules
-        senses = Box(0, 1, (len(plain_inputs(experiment)),), np.float32)
+        self._rewards, self._rules = rewards, goal.rules
+        low, high = np.array(_limits(self._experiment), np.float32).reshape(-1, 2).T
+        senses = Box(low, high, dtype=np.float32)
         view = Box(0, 255, (ROWS, COLUMNS, 3), np.uint8)
         self.single_observation_space = Dict(senses=senses, view=view) if experiment.camera else senses
         self.single_action_space = Box(-1, 1, (len(experiment.controller.outputs),), np.float32)
@@ -66,13 +80,16 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
             self._over = ~chosen
         else:
             self._over = self._restarted(chosen, seeds) & ~chosen
-        return self._observation(), {}
+        return self._observation(), self._info()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """A robot whose trial ended on the last step starts again on this one."""
         if self._over is None:
             raise InputError("call `reset` before `step`")
-        rewards = self._rewards(self._episodes.step(np.asarray(actions, np.float64).reshape(self.num_envs, -1)))[1]
+        run = self._episodes.step(np.asarray(actions, np.float64).reshape(self.action_space.shape or ()))
+        if (rewards := np.asarray(self._rewards(run), np.float64)).shape not in (run.running.shape, (self.num_envs,)):
+            raise InputError(f"the reward has shape {rewards.shape}; return (steps, robots) or (robots,)")
+        rewards = np.atleast_2d(rewards)[-1]
         simulation = self._episodes.simulation
         ended, timed_out = (
             ~simulation.active,
@@ -80,7 +97,7 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         )
         again = self._restarted(self._over)
         self._over = (ended | timed_out) & ~again
-        return self._observation(), rewards * ~again, ended & ~again, timed_out & ~again, {}
+        return self._observation(), rewards * ~again, ended & ~again, timed_out & ~again, self._info()
 
     def _each_robots(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
         if seed is None or isinstance(seed, int | np.integer):
@@ -99,30 +116,69 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
             self._episodes.restart(chosen, seeds)
         return self._over
 
+    def _info(self) -> dict[str, Any]:
+        simulation = self._episodes.simulation
+        info: dict[str, Any] = dict(zip(simulation.variables, simulation.inspect().copy(), strict=True))
+        info["touching"] = info["touching"] > 0
+        return info | {f"_{name}": np.ones(self.num_envs, np.bool_) for name in info}
+
     def _observation(self) -> Any:
         senses = self._episodes.senses().astype(np.float32)
         return {"senses": senses, "view": self._episodes.views()} if self._experiment.camera else senses
 
 
 class RobotEnv(gymnasium.Env[Any, Any]):
-    def __init__(self, task: str | Path, settings: Overrides = (), render_mode: None = None) -> None:
-        self._one = RobotVectorEnv(task, 1, settings, render_mode)
+    """One robot, as in `RobotVectorEnv`."""
+
+    def __init__(
+        self,
+        task: TaskOrFile,
+        settings: Overrides = (),
+        render_mode: None = None,
+        reward: FitnessFunction | None = None,
+    ) -> None:
+        self._one = RobotVectorEnv(task, 1, settings, render_mode, reward=reward)
         self.observation_space, self.action_space = (self._one.single_observation_space, self._one.single_action_space)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._one.np_random = self.np_random
-        return _first(self._one.reset(seed=seed)[0]), {}
+        observation, info = self._one.reset(seed=seed)
+        return _first(observation), _first(info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        observation, rewards, ended, timed_out, _ = self._one.step(action)
-        return _first(observation), float(rewards[0]), bool(ended[0]), bool(timed_out[0]), {}
+        observation, rewards, ended, timed_out, info = self._one.step(action)
+        return _first(observation), float(rewards[0]), bool(ended[0]), bool(timed_out[0]), _first(info)
+
+
+def policy(function: Policy, task: TaskOrFile = DEFAULT_TASK, *, settings: Overrides = ()) -> Champion:
+    """Make a champion of a function from an observation to an action, for `run`, `evaluate` and `adapt`.
+
+    It is given the observations of the environment with this task and these settings.
+    """
+    return policy_champion(function, load_experiment(task, settings))
+
+
+def _limits(experiment: Experiment) -> list[tuple[float, float]]:
+    """Of each input. Only a user's own sensors and variables can be outside 0 to 1."""
+    own = beyond_protocols(experiment, required_channels(experiment.controller.inputs))
+    return [
+        (-np.inf, np.inf) if {*required_channels([text])} & {*own} else (0, 1) for text in experiment.controller.inputs
+    ]
 
 
 def _first(batch: Any) -> Any:
-    return {name: values[0] for name, values in batch.items()} if isinstance(batch, dict) else batch[0]
+    if not isinstance(batch, dict):
+        return batch[0]
+    return {name: values[0] for name, values in batch.items() if not name.startswith("_")}
 
 
+gymnasium.register(
+    "evotick/Experiment-v0",
+    "evotick.gym:RobotEnv",
+    vector_entry_point="evotick.gym:RobotVectorEnv",
+    kwargs={"task": DEFAULT_TASK},
+)
 for _name, _task in all_tasks().items():
     if _task.rewards:
         gymnasium.register(

@@ -4,13 +4,15 @@ import difflib
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import msgspec.inspect
+import numpy as np
 
-from evotick_runtime.components import Choice, decode_choice
+from evotick_runtime.components import Choice, Component, decode_choice
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 
@@ -50,13 +52,28 @@ def _with_line(message: str, text: str) -> str:
 
 def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
     if isinstance(overrides, Mapping):
-        return [(key, msgspec.to_builtins(value, enc_hook=_plain)) for key, value in overrides.items()]
+        return [(key, _as_data(value)) for key, value in overrides.items()]
     return [_parse_override(text) for text in overrides]
+
+
+def _as_data(value: Any) -> Any:
+    data = msgspec.to_builtins(value, enc_hook=_plain)
+    if isinstance(value, Component):  # A kind that names no inputs or outputs takes the task's.
+        defaults = {field.name: field.default for field in msgspec.structs.fields(value)}
+        return {key: data[key] for key in data if key not in ("inputs", "outputs") or data[key] != defaults[key]}
+    return data
 
 
 def _plain(value: Any) -> Any:
     """NumPy values and paths, as Python callers pass them."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, PathLike):
+        return fspath(value)
+    advice = (
+        f"pass an instance, {value.__name__}()" if isinstance(value, type) else "use numbers, texts, lists and tables"
+    )
+    raise InputError(f"{value!r} cannot be stored as a setting; {advice}")
 
 
 def _parse_override(text: str) -> tuple[str, Any]:

@@ -43,6 +43,7 @@ class VirtualClock:
         self._now_s = start_s
 
     def now_s(self) -> float:
+        """Seconds since the clock began."""
         return self._now_s
 
     def advance(self, seconds: float) -> None:
@@ -50,6 +51,7 @@ class VirtualClock:
         self._now_s += seconds
 
     async def sleep_until(self, deadline_s: float) -> None:
+        """Jump to this time, without waiting."""
         self._now_s = max(self._now_s, deadline_s)
         await asyncio.sleep(0)
 

@@ -57,4 +57,6 @@ def choice_of(base: type[Component], plugin_group: str) -> Any:
 
 def decode_choice(choice: Any, table: Any) -> Any:
     """A `dec_hook` for msgspec."""
+    if not isinstance(choice, Choice):
+        raise NotImplementedError
     return choice.decode(table)

@@ -34,6 +34,8 @@ class Channel:
 
 
 class Reading(NamedTuple):
+    """One channel's value, in that channel's unit."""
+
     value: float
     taken_s: float
     """When the value was true, on the loop's clock."""

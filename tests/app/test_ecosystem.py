@@ -8,15 +8,12 @@ import subprocess
 import sys
 import tomllib
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import evotick
-from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
-from evotick_evolution.tasks.registry import _BUILT_IN
 
 gymnasium = pytest.importorskip("gymnasium")
 from gymnasium.utils.env_checker import check_env, data_equivalence  # noqa: E402
@@ -85,13 +82,45 @@ def test_a_copy_goes_on_as_the_original_does(name, copy_of):
     assert not data_equivalence(ours[0], ours[-1])
 
 
-def test_a_reward_sees_the_commands_and_the_inputs(monkeypatch):
-    task = replace(LIGHT_SWITCH, rewards=lambda run: run.commands[:, 0] + 10 * run.inputs[:, 4])
-    monkeypatch.setitem(_BUILT_IN, "light-switch", task)
-    env = gymnasium.make("evotick/LightSwitch-v0", settings={"arena.start_cm": [55, 20]})
+def test_a_reward_sees_the_commands_and_the_inputs():
+    def reward(run):
+        return run.commands[:, 0] + 10 * run.inputs[:, 4]
+
+    env = gymnasium.make("evotick/LightSwitch-v0", settings={"arena.start_cm": [55, 20]}, reward=reward)
     senses, _ = env.reset(seed=0)
     assert senses[4] > 0
     assert env.step([0.5, -1])[1] == pytest.approx(0.5 + 10 * senses[4])
+
+
+def test_an_experiments_file_is_an_environment_with_pose_and_contact(tmp_path):
+    (file := tmp_path / "mine.toml").write_text(
+        'task = "avoid"\nrobot.motor_noise = 0\n'
+        "arena = { width_cm = 50, height_cm = 50, start_cm = [40, 20], start_heading_deg = 0 }"
+    )
+    many = gymnasium.make_vec("evotick/Experiment-v0", 2, task=file, reward=lambda run: run.wheels[:, 0].sum(axis=0))
+    assert many.reset(seed=0)[1]["x_cm"].tolist() == [40, 40]
+    *_, (_, rewards, _, _, info) = [many.step(np.array([[1, 1], [0.5, 0.5]])) for _ in range(3)]
+    assert rewards.tolist() == [1, 0.5]
+    assert info["x_cm"] == pytest.approx([43.5, 42.4])
+    assert info["touching"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("task", ["avoid", "light-switch", "homing"])
+def test_a_policy_gets_the_same_observations_live(task):
+    quiet = {f"robot.{name}_noise": 0 for name in ("ir", "light", "motor")}
+    start = {"arena.start_cm": [52, 20], "arena.start_heading_deg": 100}
+    settings, live = quiet | start | ({"camera.pixel_noise": 0} if task == "homing" else {}), []
+    env = gymnasium.make("evotick/Experiment-v0", task=task, settings=settings)
+    trained = [env.reset(seed=0)[0], *(env.step([0.5, 0.9])[0] for _ in range(9))]
+    policy = evotick.gym.policy(lambda seen: live.append(seen) or [0.5, 0.9], task, settings=settings)
+    step_s = policy.experiment.trial.step_s
+    evotick.run(policy, rate_hz=1 / step_s, seconds=10 * step_s, clock=evotick.VirtualClock())
+    if task == "homing":
+        ours, theirs = (np.array([each["view"] for each in side], float) for side in (trained, live))
+        assert np.abs(ours - theirs).mean(axis=(1, 2, 3)).max() < 5 < np.abs(ours[1:] - theirs[:-1]).mean()
+        trained, live = ([each["senses"] for each in side] for side in (trained, live))
+    assert np.array(live) == pytest.approx(np.array(trained), abs=2e-3)
+    assert task != "light-switch" or np.array(live)[:, 4:7].max() > 0.05
 
 
 def test_rewards_add_up_to_eq_3():

@@ -1,4 +1,5 @@
 import csv
+import pickle
 import shutil
 import threading
 import time
@@ -11,6 +12,8 @@ import pytest
 import soundfile
 
 import evotick
+from evotick_evolution.evaluation.workers import sent_safely
+from evotick_evolution.runs.own_fitness import task_of
 from evotick_evolution.studies import jobs
 from evotick_evolution.studies.attachments import attachments_for, unpacked_here
 from evotick_evolution.studies.plan import read_plan
@@ -136,7 +139,7 @@ def test_a_run_cut_into_chunks_ends_the_same(first, monkeypatch):
     experiment, made = read_plan(first[0] / "study.toml").conditions[0].stages[0], jobs.Chunk(None)
     for _ in range(8):
         assert made.finished is None
-        made = jobs.work_on(jobs.Job(experiment, made.checkpoint, None, [], None, {}))
+        made = jobs.work_on(jobs.Job(experiment, task_of(experiment), made.checkpoint, None, [], None, {}))
     assert made.champion == next(first[0].glob("one/runs/chip*/seed-1-stage-1/champion.json")).read_bytes()
 
 
@@ -182,10 +185,13 @@ def test_a_worker_needs_none_of_our_files(tmp_path):
         "[[condition]]\nname = 'a'\nsettings = { task = 'voice', generations = 1, voice = { data = 'data' } }"
     )
     (experiment,) = read_plan(tmp_path / "study.toml").conditions[0].stages
-    at_home, attachments = jobs.work_on(jobs.Job(experiment, None, None, [], None, {})), attachments_for([experiment])
+    at_home, attachments = (
+        jobs.work_on(jobs.Job(experiment, task_of(experiment), None, None, [], None, {})),
+        attachments_for([experiment]),
+    )
     shutil.rmtree(tmp_path / "data")
     assert Path(unpacked_here(experiment, attachments).voice.data).is_dir()
-    assert jobs.work_on(jobs.Job(experiment, None, None, [], None, attachments)) == at_home
+    assert jobs.work_on(jobs.Job(experiment, task_of(experiment), None, None, [], None, attachments)) == at_home
 
 
 @pytest.mark.parametrize(
@@ -193,3 +199,12 @@ def test_a_worker_needs_none_of_our_files(tmp_path):
 )
 def test_the_papers_studies_are_valid(file):
     assert read_plan(file).conditions
+
+
+@pytest.mark.parametrize("size", [10, 10**6])
+def test_a_workers_result_takes_one_write_and_leaves_no_file(size, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    message = pickle.dumps(sent_safely(bytes, size))
+    assert len(message) < 16_384
+    assert pickle.loads(message) == bytes(size)
+    assert not list(tmp_path.iterdir())

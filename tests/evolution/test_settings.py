@@ -40,7 +40,7 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
         (CLEAN + "wheel_base_cm = 6.5cm\n", "line 8"),
         (CLEAN + "motor_noise = nan\n", "robot.motor_noise"),
         (CLEAN + 'model = "kepera"\n', "unknown robot model 'kepera'"),
-        (CLEAN + "[controller]\nkind = 'mpl'", "choose from ctrnn, dyna, fixed, fpta"),
+        (CLEAN + "[controller]\nkind = 'mpl'", "choose from .*ctrnn, dyna, fixed, fpta"),
         (CLEAN + "[trial]\naverage = 'worst'", "trial.average: invalid value 'worst'; choose from mean, worst-first"),
         (CLEAN + "[controller]\ninputs = ['sonar']", "'sonar' is not a sense"),
         (CLEAN + "[trial]\nduration_s = 1e6", "limit of 100000"),

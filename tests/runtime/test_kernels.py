@@ -16,8 +16,8 @@ from evotick_runtime.compile.lanes import absolute, broadcast, load, maximum, mi
 
 POOL = """
 import numpy as np
-from evotick_runtime.controllers.input_map import Pooling
-print(Pooling(["a+b"], ["a", "b"], 1)(np.array([[1.0], [2.0]]))[0, 0])
+from evotick_runtime.controllers.input_map import InputMap
+print(InputMap(["a+b"], ["a", "b"], 1)(np.array([[1.0], [2.0]]))[0, 0])
 """
 
 

@@ -23,7 +23,7 @@ def test_an_mlp_is_tanh_layers():
 
 def test_the_papers_ctrnn_has_55_genes_and_follows_eq_9():
     kind, stream = Ctrnn(), np.random.default_rng(0)
-    genome, senses = kind.random(stream), stream.random(6)
+    genome, senses = kind.paper_initial(stream), stream.random(6)
     assert len(genome) == 55
     genes, weights, biases, times_s, state = (
         iter(genome),
@@ -66,7 +66,7 @@ def test_each_hebb_rule(rule, w, x):
 @given(st.integers(0, 10**6), st.lists(st.floats(), min_size=6, max_size=6), st.floats(1e-3, 100))
 def test_weights_stay_in_range_for_any_input(seed, senses, dt_s):
     kind = Plastic(encoding="synapse")
-    net = kind.build(kind.random(np.random.default_rng(seed))[None], [Trial((seed,))], None)
+    net = kind.build(kind.paper_initial(np.random.default_rng(seed))[None], [Trial((seed,))], None)
     for sign in (1, -1, 1, 1):
         net.act(sign * np.array(senses)[:, None], dt_s, ON)
     assert ((net.weights >= 0) & (net.weights <= 1)).all()

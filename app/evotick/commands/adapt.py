@@ -1,6 +1,6 @@
 """`adapt`: a run with learning, scoring and changes to the world."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from evotick.commands.observers import observers_for
 from evotick.commands.other_body import warn_of_other_body
-from evotick.dashboard.observers import observers_for
-from evotick.dashboard.scenes import arena_scene, filter_scene
+from evotick.commands.scenes import arena_scene, filter_scene
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import trial_of
 from evotick_evolution.adaptation.autosave import Autosave, load_learned
@@ -20,7 +20,8 @@ from evotick_evolution.adaptation.online_score import OnlineScorer, Period
 from evotick_evolution.adaptation.perturbed_body import PerturbedBody
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
-from evotick_evolution.runs.champion import Champion, load_champion
+from evotick_evolution.runs.given import AnyController, GivenChampion, champion_of
+from evotick_evolution.runs.loading import TaskOrFile
 from evotick_evolution.runs.own_fitness import task_of
 from evotick_runtime.clocks import VirtualClock, check_schedule
 from evotick_runtime.errors import InputError
@@ -48,11 +49,12 @@ class Adapted:
 
 
 async def adapt_async(
-    champion: str | Path | Champion,
+    champion: AnyController,
+    task: TaskOrFile | None = None,
     *,
     robot: str | None = None,
     camera: str | None = None,
-    schedule: str | Path | None = None,
+    schedule: str | Path | Sequence[Mapping[str, Any]] | None = None,
     state: str | Path | None = None,
     fast: bool = False,
     rate_hz: float | None = None,
@@ -66,12 +68,13 @@ async def adapt_async(
     observers: Sequence[Observer] = (),
     stop: StopRequest | None = None,
 ) -> Adapted:
-    """Run a champion on a simulated robot, or on the one at `robot`, while `schedule` changes things.
+    """Run a champion, a function or a `Controller` on a simulated robot or the one at `robot`, while things change.
 
+    `schedule` is a file, or a list of changes such as `{"at_s": 20, "wheel_gains": [1, 0.5]}`.
     What it learns is kept in the file `state`, and continued from there. `fast` does not wait for real time.
     """
     check_schedule(rate_hz, seconds)
-    champion = load_champion(champion, settings)
+    champion = champion_of(champion, task, settings)
     experiment, trial = champion.experiment, trial_of(champion.experiment, seed)
     if fast and robot is not None:
         raise InputError("only a simulated robot can run faster than real time; leave out one or the other")
@@ -83,6 +86,7 @@ async def adapt_async(
     with claim_file(Path(state), may_exist=True) if state else nullcontext():
         learned = load_learned(Path(state), champion) if state else None
         learner = Learner(champion, trial.key[0], learned)
+        controller = champion.live() if isinstance(champion, GivenChampion) else champion.with_inputs(learner)
         world = None if robot else OnlineScorer(champion, task_of(experiment, fitness), trial)
         body = PerturbedBody(
             world.robot if world else devices.body([champion], trial.key[0]),
@@ -92,7 +96,7 @@ async def adapt_async(
             world.change if world else lambda _change: None,
         )
         if schedule:
-            body.schedule(read_schedule(Path(schedule)), schedule)
+            body.schedule(read_schedule(schedule), schedule if isinstance(schedule, str | Path) else "schedule")
         scene = arena_scene(experiment) if world else devices.scene([champion])
         scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
         watchers = observers_for(
@@ -100,7 +104,7 @@ async def adapt_async(
         )
         summary = await run_loop(
             body,
-            champion.with_inputs(learner),
+            controller,
             rate_hz=rate_hz or experiment.rate_hz,
             seconds=experiment.trial.duration_s if fast and seconds is None else seconds,
             clock=VirtualClock() if fast else None,

@@ -11,12 +11,12 @@ from msgspec import Meta, Struct
 from evotick.commands.results import Result
 from evotick.commands.run import run
 from evotick.devices.connection import Devices
-from evotick.devices.emulation import DEFAULT_TASK, with_model
+from evotick.devices.emulation import with_model
 from evotick_drivers.robots.registry import find_driver
 from evotick_evolution.config import Overrides, checked, override_pairs
 from evotick_evolution.envs.robots import world_settings
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.runs.loading import changed, load_experiment
+from evotick_evolution.runs.loading import DEFAULT_TASK, changed, load_experiment
 from evotick_evolution.sim_to_real.calibration.fitting import Fit, fit_robot
 from evotick_evolution.sim_to_real.calibration.routine import Routine, good_gap_cm
 from evotick_runtime.errors import DeviceError, InputError

@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
+from evotick.devices.emulation import beyond_protocols
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.scenario import Seed
 from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
@@ -21,7 +22,9 @@ from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.evaluation.summary import record_of, trials_passed
-from evotick_evolution.runs.champion import Champion, load_champion
+from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.given import AnyController, champion_of, workers_for
+from evotick_evolution.runs.loading import TaskOrFile
 from evotick_evolution.runs.own_fitness import name_of, task_of
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.errors import InputError
@@ -49,7 +52,8 @@ class Evaluated(Result):
 
 
 def evaluate(
-    champion: str | Path | Champion,
+    champion: AnyController,
+    task: TaskOrFile | None = None,
     *,
     trials: int | None = None,
     seed: int = 0,
@@ -60,23 +64,23 @@ def evaluate(
     wire: str | None = None,
     workers: int | None = None,
 ) -> Evaluated:
-    """Score a champion on trials that no evolution uses; by default, as many as evolution's test has.
+    """Score a champion, a function or a `Controller` on trials that no evolution uses, as many as its test has.
 
+    `task` is for the last two, which run as in `simulate`.
     With `wire` ("tcp", "serial" or "real-time"), they run on the emulators, and are one set by default.
     """
-    evolved = load_champion(champion)
-    champion = load_champion(evolved, settings)
+    is_given = not isinstance(champion, str | Path | Champion)
+    evolved = champion_of(champion, task, settings if is_given else ())
+    champion = evolved if is_given else evolved.changed(settings)
     experiment = champion.experiment
     count = (1 if wire else experiment.success.sets) * experiment.trial.count if trials is None else trials
-    count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
-    chosen = fresh_trials(checked(seed, Seed, "seed"), StreamId.EVALUATION, 0, count)
-    task = task_of(experiment, fitness)
+    chosen, goal = evaluation_trials(count, seed), task_of(experiment, fitness)
     if trace is not None and Path(trace).suffix.lower() != ".csv":
         raise InputError(f"a trace is a CSV file, so its name must end in .csv, unlike {trace}")
     if wire not in (None, *WIRES):
         raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
     with nullcontext() if trace is None else claim_file(Path(trace)):
-        scores = _play(champion, task, chosen, trace, chip, wire, workers)
+        scores = _play(champion, goal, chosen, trace, chip, wire, workers_for(champion, workers))
     record = record_of(scores, experiment.trial)
     bar, was = experiment.success, evolved.experiment
     is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
@@ -89,6 +93,11 @@ def evaluate(
         int(scores["steps"].sum()),
         int(scores.or_zeros("unsettled_steps").sum()),
     )
+
+
+def evaluation_trials(count: int, seed: int) -> list[Trial]:
+    count = checked(count, Annotated[int, Meta(ge=1, le=MAX_TRIALS)], "trials")  # type: ignore[arg-type]
+    return fresh_trials(checked(seed, Seed, "seed"), StreamId.EVALUATION, 0, count)
 
 
 def _play(
@@ -109,6 +118,8 @@ def _play(
     from evotick.devices.loopback import evaluate_over_wire
 
     task.prepare(champion.experiment)
+    if names := beyond_protocols(champion.experiment, champion.needs):
+        raise InputError(f"no robot's protocol carries {names[0]}; leave out the wire")
     run = joined(evaluate_over_wire(champion, trials, wire, chip))
     _write_trace(trace, task, [run])
     return Scores({name: values[None] for name, values in task.measure(run).items()})

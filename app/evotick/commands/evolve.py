@@ -9,20 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from evotick.commands.backends import ChipUrls, open_backend
+from evotick.commands.observers import watch_evolution
 from evotick.commands.progress import progress_bar
 from evotick.commands.results import Result
-from evotick.dashboard.observers import watch_evolution
-from evotick.dashboard.scenes import arena_scene
+from evotick.commands.scenes import arena_scene
 from evotick.reports.run import write_report
 from evotick_evolution.analysis.traces import paths_cm, sample_run
 from evotick_evolution.config import Overrides, override_pairs
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
+from evotick_evolution.kinds.base import Kind
 from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
-from evotick_evolution.runs.loading import load_experiment, warn_of_idle_settings
+from evotick_evolution.runs.loading import TaskOrFile, load_experiment, warn_of_idle_settings
 from evotick_evolution.runs.loop import best_so_far, initialise, outcome_of, rival_champion, run_generations
 from evotick_evolution.runs.own_fitness import name_of, task_of
+from evotick_evolution.searches.base import Search
 
 _PATHS_EVERY_S = 2.0
 
@@ -46,13 +48,13 @@ class Evolved(Result):
 
 
 def evolve(
-    task: str | Path = "avoid",
+    task: TaskOrFile = "avoid",
     *,
     out: str | Path,
     seed: int | None = None,
     generations: int | None = None,
-    controller: str | None = None,
-    search: str | None = None,
+    controller: str | Kind | None = None,
+    search: str | Search | None = None,
     arena: str | Path | dict[str, Any] | None = None,
     fitness: FitnessFunction | None = None,
     settings: Overrides = (),

@@ -46,6 +46,7 @@ class VoiceControl:
     stdin_rate_hz: int = 16_000
 
     def rig(self, body: Body, controllers: Sequence[Controller]) -> tuple[Body, Controller]:
+        """Return the body with a sense of the last word, and the controller that switches on it."""
         file = None if str(self.sound) == "-" else Path(self.sound)
         ear = WordSensor(load_champion(self.listener), file, self.stdin_rate_hz)
         return CombinedBody(body, ear), Switch(WORD_CHANNEL, controllers)

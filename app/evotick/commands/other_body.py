@@ -10,7 +10,7 @@ _TRIALS = 24
 
 def warn_of_other_body(champion: Champion, robot: object) -> None:
     """`robot` is a URL, or None for the emulator of the champion's experiment. A user's own body has no model."""
-    if not isinstance(robot, str | None):
+    if not isinstance(robot, str | None) or champion.genome is None:
         return
     own = champion.experiment.known_body.model
     model = parse_robot_url(robot)[1].name if robot else champion.experiment.robot.model

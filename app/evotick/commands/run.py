@@ -6,17 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evotick.commands.observers import observers_for
 from evotick.commands.other_body import warn_of_other_body
-from evotick.dashboard.observers import observers_for
-from evotick.dashboard.scenes import arena_scene, filter_scene
+from evotick.commands.scenes import arena_scene, filter_scene
 from evotick.devices.connection import Devices, visual_among
-from evotick.devices.emulation import DEFAULT_TASK, AnyFaults, Emulators, Setup, as_faults, trial_of, with_model
+from evotick.devices.emulation import AnyFaults, Emulators, Setup, as_faults, beyond_protocols, trial_of, with_model
 from evotick_drivers.transport.faults import Faults
 from evotick_evolution.config import Overrides
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.runs.given import sensing_all
+from evotick_evolution.runs.loading import DEFAULT_TASK, TaskOrFile, load_experiment
+from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.clocks import VirtualClock, check_schedule
+from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body, Clock, ControlFunction, Controller, Observer
 from evotick_runtime.logs import log
@@ -25,6 +28,7 @@ from evotick_runtime.process.blocking import blocking
 from evotick_runtime.process.stopping import StopRequest
 from evotick_runtime.safety import Limits
 from evotick_runtime.summary import Summary
+from evotick_sims.trials import Trial
 
 if TYPE_CHECKING:
     from evotick.commands.listen import VoiceControl
@@ -44,7 +48,7 @@ async def run_async(
     dashboard: bool = False,
     port: int = 0,
     voice: "VoiceControl | None" = None,
-    task: str | Path | None = None,
+    task: TaskOrFile | None = None,
     settings: Overrides = (),
     seed: int | None = None,
     model: str | None = None,
@@ -66,7 +70,10 @@ async def run_async(
         raise InputError(f"the model option is for the emulated robot; add ?model={model} to the URL instead")
     champions, experiment = _load(controller, voice, task, with_model(model, settings))
     rate_hz = rate_hz or (min(experiment.rate_hz, CAMERA_RATE_HZ) if camera else experiment.rate_hz)
-    devices, trial = Devices(robot, chip, camera), trial_of(experiment, seed)
+    trial, needs = trial_of(experiment, seed), required_channels(experiment.controller.inputs)
+    is_simulated = robot is None and experiment.arena and beyond_protocols(experiment, needs)
+    body_here = _simulated(experiment, champions, trial) if is_simulated else None
+    devices = Devices(body_here or robot, chip, camera, needs if robot is None or task else ())
     lockstep_s = 1 / rate_hz if isinstance(clock, VirtualClock) else None
     setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
     if setup.faults != Faults() and not setup.devices:
@@ -101,21 +108,29 @@ async def run_async(
             limits=limits,
             stop=stop,
             realtime=realtime,
-            inspect=emulators.pose if robot is None else None,
+            inspect=emulators.pose if "robot" in setup.devices else None,
         )
 
 
 run = blocking(run_async)
 
 
+def _simulated(experiment: Experiment, champions: Sequence[Champion], trial: Trial) -> Body:
+    from evotick_evolution.envs.robots import simulated_robot  # Late, as most runs need no numba.
+
+    visual = visual_among(champions)
+    return simulated_robot(experiment, task_named(experiment.task).rules, trial, visual.genome if visual else None)
+
+
 def _load(
-    controller: object, voice: "VoiceControl | None", task: str | Path | None, settings: Overrides
+    controller: object, voice: "VoiceControl | None", task: TaskOrFile | None, settings: Overrides
 ) -> tuple[list[Champion], Experiment]:
     """The champions that will drive, and the experiment whose world is emulated."""
     if not isinstance(controller, str | Path | Champion):
         if voice:
             raise InputError("a voice switches between two champions, and not to a controller of your own")
-        return [], load_experiment(task or DEFAULT_TASK, settings)
+        experiment = load_experiment(task or DEFAULT_TASK, settings)
+        return [], sensing_all(experiment) if experiment.arena else experiment
     if task is not None:
         raise InputError("a champion brings its own task; change it with `settings` instead")
     champions = [load_champion(each, settings) for each in (controller, *([voice.other] if voice else []))]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from evotick.commands.progress import counter
 from evotick.commands.results import Result
 from evotick.reports.pages import Rows, write_page
 from evotick_evolution.config import MAX_FILE_BYTES, Overrides
+from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.studies.folder import StudyFolder
 from evotick_evolution.studies.jobs import Finished
@@ -35,26 +37,33 @@ def study(
     *,
     out: str | Path,
     seeds: int | None = None,
+    fitness: FitnessFunction | None = None,
     settings: Overrides = (),
     cluster: str | None = None,
     workers: int | None = None,
     progress: bool = True,
 ) -> Studied:
-    """Run a study's file. The same call on the same `out` resumes, wherever it runs."""
+    """Run a study's file. The same call on the same `out` resumes, wherever it runs.
+
+    `fitness` replaces the task's in every condition and test, as it does in `evolve`.
+    """
     if cluster and workers is not None:
         raise InputError("a cluster has its own workers; leave out one or the other")
-    plan, text = read_plan(Path(file), settings, seeds, StudyFolder(out).begun()), read_text(Path(file), MAX_FILE_BYTES)
+    plan, text = (
+        read_plan(Path(file), settings, seeds, StudyFolder(out).begun(), fitness),
+        read_text(Path(file), MAX_FILE_BYTES),
+    )
     with cluster_pool(cluster) if cluster else local_pool(workers) as pool, StudyFolder(out) as folder:
         folder.claim(plan.conditions)
         with counter("runs", len(runs_of(plan)), progress) as count_one:
-            outcomes = schedule_runs(plan, folder, pool, _examine, bool(cluster), count_one)
+            outcomes = schedule_runs(plan, folder, pool, partial(_run_test, fitness), bool(cluster), count_one)
         return _publish(plan, outcomes, folder.path, text)
 
 
-def _examine(champion: Champion, test: Test) -> Mapping[str, Any]:
+def _run_test(fitness: FitnessFunction | None, champion: Champion, test: Test) -> Mapping[str, Any]:
     from evotick.commands.evaluate import evaluate
 
-    return evaluate(champion, trials=test.trials, wire=test.wire, workers=1).to_dict()
+    return evaluate(champion, trials=test.trials, fitness=fitness, wire=test.wire, workers=1).to_dict()
 
 
 def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> Studied:

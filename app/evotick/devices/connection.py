@@ -1,6 +1,6 @@
 """Join a controller to the devices that it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from evotick_evolution.runs.champion import Champion
 from evotick_runtime.bodies import CombinedBody
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body, Controller
+from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.trials import Trial
 
 EMULATED_CAMERA = "emulator"
@@ -23,6 +24,8 @@ class Devices:
     robot: str | Body | None = None
     chip: str | None = None
     camera: str | None = None
+    needs: Collection[str] = ()
+    """Senses for the robot's driver to read, besides the champions'."""
 
     def to_emulate(self, champions: Sequence[Champion]) -> tuple[str, ...]:
         for champion in champions:
@@ -33,7 +36,7 @@ class Devices:
             raise InputError("only an fpta champion runs on a chip; leave the chip's URL out")
         if not isinstance(self.robot, str | Body | None):
             raise InputError(f"the robot must be a URL or an instance of a Body, not {self.robot!r}")
-        needs_camera = visual_among(champions) is not None and self.camera is None
+        needs_camera = visual_among(champions) is not None and self.camera is None and not self._sees()
         wanted = {
             "robot": self.robot is None,
             "chip": needs_chip and self.chip is None,
@@ -50,7 +53,8 @@ class Devices:
             from evotick_drivers.camera.client import Camera, LockstepCamera  # aiohttp is slow to import.
 
             camera = LockstepCamera(self.camera, silence_s=60) if in_lockstep else Camera(self.camera)
-            body = _filtered(CombinedBody(body, camera), visual_among(champions), seed)
+            body, visual = CombinedBody(body, camera), visual_among(champions)
+            body = visual.with_camera(body, seed) if visual else body
         offered = {channel.name for channel in body.senses}
         if missing := [name for champion in champions for name in champion.lacking_in(offered)]:
             raise InputError(f"a champion needs senses that this body lacks: {', '.join(missing[:8])}")
@@ -63,11 +67,14 @@ class Devices:
             return {"drive": {"model": robot.driver.name, "full_drive": robot.body.full_drive}}
         return {}
 
+    def _sees(self) -> bool:
+        return isinstance(self.robot, Body) and any(channel.name in VISION_NAMES for channel in self.robot.senses)
+
     def _robot(self, champions: Sequence[Champion], in_lockstep: bool) -> Body:
         if not isinstance(self.robot, str):
             assert self.robot is not None
             return self.robot
-        needs = [name for champion in champions for name in champion.needs]
+        needs = [*self.needs, *(name for champion in champions for name in champion.needs)]
         speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
         return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep))
 
@@ -78,16 +85,7 @@ class Devices:
 
 
 def visual_among(champions: Sequence[Champion]) -> Champion | None:
-    visuals = [champion for champion in champions if champion.filter_genes is not None]
+    visuals = [champion for champion in champions if champion.uses_camera]
     if len(visuals) > 1:
         raise InputError("only one of the two champions can use the camera, as each has its own filters")
     return visuals[0] if visuals else None
-
-
-def _filtered(body: Body, visual: Champion | None, seed: int) -> Body:
-    if visual is None:
-        return body
-    from evotick_runtime.perception.filtered_camera import FilteredCamera, FrameFilters
-
-    assert visual.filter_genes is not None and visual.experiment.camera
-    return FilteredCamera(body, FrameFilters(visual.filter_genes, visual.experiment.camera.mirror, seed))

@@ -1,7 +1,6 @@
 """Emulated devices in a process of their own, which ends when this one does."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping
 from typing import Self
 
 import msgspec
@@ -11,13 +10,14 @@ from evotick_drivers.transport.faults import Faults, parse_faults
 from evotick_evolution.config import Overrides, checked, override_pairs
 from evotick_evolution.envs.scenario import Seed
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.runs.loading import load_experiment
+from evotick_evolution.runs.given import without_filters
+from evotick_evolution.runs.loading import DEFAULT_TASK, TaskOrFile, load_experiment
+from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
 from evotick_runtime.process.blocking import run_blocking
 from evotick_runtime.process.subprocesses import Child
 from evotick_sims.trials import Trial
 
-DEFAULT_TASK = "avoid"
 DEVICES = ("robot", "chip", "camera")
 
 AnyFaults = Faults | str | Iterable[str]
@@ -39,6 +39,15 @@ class Setup(msgspec.Struct, frozen=True):
             if self.experiment.arena is None:
                 raise InputError(f"the {self.experiment.task} task has no robot to emulate; choose another")
             find_driver(self.experiment.robot.model)
+
+
+def beyond_protocols(experiment: Experiment, needs: Collection[str]) -> list[str]:
+    """The channels of a user's own sensors and rules. Only a robot that is simulated in this process has them."""
+    rules = task_named(experiment.task).rules
+    senses = [*(each.channels for each in experiment.robot.sensors), *(rule.variables for rule in rules)]
+    return [name for names in senses for name in names if name in needs] + [
+        name for rule in rules for name in rule.commands
+    ]
 
 
 def trial_of(experiment: Experiment, seed: int | None) -> Trial:
@@ -66,7 +75,9 @@ class Emulators:
         self.setup = setup
 
     async def __aenter__(self) -> Self:
-        self._child = Child("emulator", "evotick.devices.emulator_host", self.setup)
+        # A user's controller stays here. It may be large, or impossible to send.
+        setup = msgspec.structs.replace(self.setup, experiment=without_filters(self.setup.experiment))
+        self._child = Child("emulator", "evotick.devices.emulator_host", (task_named(setup.experiment.task), setup))
         try:
             vars(self).update(await self._child.ready())
         except BaseException:
@@ -89,7 +100,7 @@ class Emulators:
 
 
 def emulate(
-    task: str | Path = DEFAULT_TASK,
+    task: TaskOrFile = DEFAULT_TASK,
     *,
     settings: Overrides = (),
     seed: int | None = None,

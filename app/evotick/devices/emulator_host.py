@@ -97,9 +97,9 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    arguments = read_arguments()
+    _task, own_setup = read_arguments()  # A script's task is known by its name once it has arrived.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        asyncio.run(serve(arguments, _tell_parent))
+        asyncio.run(serve(own_setup, _tell_parent))
     except EvotickError as error:
         report({"error": str(error)})

@@ -94,6 +94,7 @@ class Link:
             self.timeout_s += max_frame_bytes * (9 + stop_bits) / self._baud
 
     async def open(self) -> None:
+        """Connect, or raise `DeviceError`."""
         self._is_open = True
         await self._connect()
         if self._connection is None:
@@ -103,6 +104,7 @@ class Link:
             )
 
     async def close(self) -> None:
+        """Disconnect for good. It is safe to call twice."""
         self._is_open, self._failure = False, "it has been closed"
         if self._attempt is not None:
             await cancel_all(self._attempt)
@@ -121,6 +123,7 @@ class Link:
         self._backoff.reset()
 
     def send(self, data: bytes) -> None:
+        """Write without waiting, or raise `DeviceError`. Use it inside `call`."""
         connection = self._connection
         if connection is None or connection.lost.is_set():
             raise self._down()

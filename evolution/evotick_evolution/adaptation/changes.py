@@ -1,12 +1,13 @@
 """What can change during a run, and schedules of such changes."""
 
 import tomllib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
-from evotick_evolution.config import checked, read_toml
+from evotick_evolution.config import checked, override_pairs, read_toml
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.errors import InputError
 from evotick_sims.arena import Point, Zone
@@ -57,8 +58,10 @@ class _Schedule(Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
 
 
-def read_schedule(path: Path) -> list[Change]:
-    return checked(read_toml(path), _Schedule, path).change
+def read_schedule(source: str | Path | Sequence[Mapping[str, Any]]) -> list[Change]:
+    if isinstance(source, str | Path):
+        return checked(read_toml(Path(source)), _Schedule, source).change
+    return checked(dict(override_pairs({"change": source})), _Schedule, "schedule").change
 
 
 def parse_change(text: str) -> Change:

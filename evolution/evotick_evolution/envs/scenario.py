@@ -128,7 +128,8 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def kind(self) -> Kind:
         """Of the whole genome: the controller, and the filters if there is a camera."""
         controller = self.controller
-        return Filtered(controller.inputs, controller.outputs, inner=controller) if self.camera else controller
+        has_filters = self.camera and controller.is_evolved
+        return Filtered(controller.inputs, controller.outputs, inner=controller) if has_filters else controller
 
     def required_arena(self) -> Arena:
         if self.arena is None:
@@ -170,4 +171,4 @@ def _without_nones(value: Any) -> Any:
     """TOML has no null."""
     if isinstance(value, dict):
         return {key: _without_nones(item) for key, item in value.items() if item is not None}
-    return value
+    return [*map(_without_nones, value)] if isinstance(value, list | tuple) else value

@@ -43,7 +43,7 @@ class Trajectory:
 
     def __getitem__(self, name: str) -> Floats:
         kind = self.scenario.controller
-        if name in self.variable_names:
+        if name in self.variable_names and name not in kind.outputs:
             values = self.variables[:, self.variable_names.index(name)]
             return values[1:] * self.running if name in MOVE_NAMES else values[:-1]
         for names, rows in ((kind.outputs, self.commands), (kind.inputs, self.inputs), (self.sense_names, self.senses)):

@@ -3,33 +3,25 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import structs
 from numpy.typing import NDArray
 
 from evotick_evolution.envs.robots import simulation_of, world_settings
 from evotick_evolution.envs.rollout import Recorder
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory
-from evotick_evolution.kinds.base import Kind
 from evotick_runtime.arrays import Flags, Floats
-from evotick_runtime.wheeled import VISION_NAMES
+from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES
 from evotick_sims.rules import Rule
 from evotick_sims.sensors.panorama.sensor import Panoramas
 from evotick_sims.trials import Trial
-
-
-def plain_inputs(scenario: Scenario) -> tuple[str, ...]:
-    """The controller's inputs but for the evolved filters, in whose place the panorama itself is given."""
-    return tuple(text for text in scenario.controller.inputs if not any(name in text for name in VISION_NAMES))
 
 
 class VectorSimulation:
     def __init__(self, scenario: Scenario, rules: Sequence[Rule], seeds: Sequence[int]) -> None:
         self._seeds, self._restarts = list(seeds), np.zeros(len(seeds), np.int64)
         self.simulation = simulation_of(scenario, world_settings(scenario, rules), [Trial((seed, 0)) for seed in seeds])
-        plain = structs.replace(scenario, controller=Kind(plain_inputs(scenario), scenario.controller.outputs))
         # Its first step stays at the start, which a reward may refer to. Its second is the latest.
-        self._recorder = Recorder(plain, self.simulation, 2)
+        self._recorder = Recorder(scenario, self.simulation, 2)
         self._panoramas = scenario.camera and Panoramas(self.simulation, scenario.camera)
 
     def senses(self) -> Floats:
@@ -43,6 +35,7 @@ class VectorSimulation:
         """`commands` has a row for each robot. Return the start and this step."""
         self._recorder.sensed(1, self.simulation.sense())
         self._recorder.variables[1] = self.simulation.inspect()
+        self._recorder.variables[1, len(POSE_NAMES) : len(POSE_NAMES + MOVE_NAMES)] = 0.0  # The start is no move.
         self.simulation.drive(np.ascontiguousarray(commands.T))
         self._recorder.driven(1, commands.T)
         return self._recorder.trajectory(np.full(len(commands), 2))

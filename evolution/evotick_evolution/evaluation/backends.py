@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.evaluation.workers import Workers
 from evotick_evolution.kinds.base import Genomes
-from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.batch import BatchController, Redo
 from evotick_sims.trials import Trial
 
 Result = TypeVar("Result")
@@ -60,4 +60,10 @@ class LocalBackend(Backend):
 
 
 def _build_and_play(scenario: Scenario, play: Play[Result], genomes: Genomes, trials: Sequence[Trial]) -> Result:
-    return play(scenario.kind.build(genomes, trials, scenario.chip), genomes, trials)
+    try:
+        with scenario.kind.build(genomes, trials, scenario.chip) as controllers:
+            return play(controllers, genomes, trials)
+    except Redo as redo:
+        build = redo.build
+    with build() as controllers:
+        return play(controllers, genomes, trials)

@@ -75,7 +75,8 @@ class Evaluator:
     def trajectory(self, genome: Genome, trials: Sequence[Trial]) -> Trajectory:
         """Every step of one genome's trials."""
         self._count(1, len(trials))
-        return joined(self._grid(self.task.make_env, lambda run, _: run, [genome], trials)[0][1])
+        ((_, runs),) = self._grid(self.task.make_env, _without_scenario, [genome], trials)
+        return replace(joined(runs), scenario=self.scenario)
 
     def _count(self, genomes: int, trials: int, after: int = 0) -> None:
         paid = max(after, TRIALS_AN_EVALUATION) if after else 0
@@ -114,6 +115,11 @@ def _play(
     from evotick_evolution.envs.rollout import rollout  # Late, as a live run must not wait for numba.
 
     return reduce(rollout(scenario, *make_env(scenario, genomes, trials), controllers), controllers)
+
+
+def _without_scenario(run: Trajectory, _controllers: BatchController) -> Trajectory:
+    """It may hold a script's classes, of which a worker has only copies."""
+    return replace(run, scenario=None)  # type: ignore[arg-type]
 
 
 def _measures(task: Task, run: Trajectory, controllers: BatchController) -> dict[str, NDArray[Any]]:

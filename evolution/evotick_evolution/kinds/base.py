@@ -34,6 +34,7 @@ class Kind(Component, frozen=True, tag_field="kind"):
     outputs: Names = WHEEL_NAMES
 
     is_abstract: ClassVar[bool] = True
+    is_evolved: ClassVar[bool] = True
     robots_per_batch: ClassVar[int] = 96
     """As many as keep their working data in the processor's cache."""
 

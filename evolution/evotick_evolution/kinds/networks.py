@@ -28,6 +28,8 @@ _CREEP_RATE, _CREEP_SIZE = 0.036, 0.2
 
 
 class Network(Kind, frozen=True):
+    """A kind whose genome has shape (genes,), each from -5 to 5. A subclass needs `gene_count` and `build`."""
+
     hidden: Layers = ()
 
     is_abstract: ClassVar[bool] = True
@@ -39,9 +41,11 @@ class Network(Kind, frozen=True):
             raise ValueError(f"{self.gene_count()} genes is more than the limit of {MAX_GENES}")
 
     def layer_sizes(self) -> tuple[int, ...]:
+        """The numbers of inputs, of neurons in each hidden layer, and of outputs."""
         return (len(self.inputs), *self.hidden, len(self.outputs))
 
     def gene_count(self) -> int:
+        """How many numbers a genome has."""
         raise NotImplementedError
 
     def bounds(self) -> Floats:
@@ -84,8 +88,8 @@ class Network(Kind, frozen=True):
         return self.build(genomes, trials[:1], chip)  # Nothing in these networks depends on the trial.
 
     def gene_names(self) -> list[tuple[str, str]]:
-        """The neuron that each gene belongs to, and what it is there."""
-        raise NotImplementedError
+        """The neuron that each gene belongs to, and what it is there. A later stage finds its genes by these."""
+        return [(str(place), "weight") for place in range(self.gene_count())]
 
     def _neuron_names(self) -> list[list[str]]:
         hidden = [[f"{layer}:{place}" for place in range(size)] for layer, size in enumerate(self.hidden)]
@@ -96,6 +100,8 @@ class Network(Kind, frozen=True):
         assert isinstance(earlier, Network)
         if structs.replace(earlier, inputs=self.inputs) != self:
             raise ValueError("its network has other layers")
+        if earlier != self and type(self).gene_names is Network.gene_names:
+            raise ValueError("its controller has other inputs")
         old = dict(zip(earlier.gene_names(), genome, strict=True))
         return self.from_floats(np.array([old.get(name, 0.0) for name in self.gene_names()]))
 

@@ -18,8 +18,9 @@ from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.controllers.masking import Masked
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text
-from evotick_runtime.interfaces import Controller
+from evotick_runtime.interfaces import Body, Controller
 from evotick_runtime.output import claim_file, write_atomically
+from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.trials import Trial
 
 VERSION = 1
@@ -40,6 +41,8 @@ class _Stored(_Header):
 
 @dataclass(frozen=True, eq=False)
 class Champion:
+    """A genome with the experiment that it was evolved in. `load_champion` reads one from a file."""
+
     experiment: Experiment
     genome: Genome
     fitness: float | None = None
@@ -48,10 +51,12 @@ class Champion:
 
     @property
     def controller_genes(self) -> Genome:
+        """The genome without its visual filters."""
         return parts_of(self.experiment.kind, self.genome)[1]
 
     @property
     def filter_genes(self) -> Genome | None:
+        """Shape (120,): the visual filters' bits, if it has the panoramic camera."""
         return parts_of(self.experiment.kind, self.genome)[2]
 
     @property
@@ -60,7 +65,29 @@ class Champion:
         names, sources = required_channels(self.experiment.controller.inputs), self.experiment.known_sources
         return list(dict.fromkeys([*names, *(each for name in names for each in sources.get(name, ()))]))
 
+    @property
+    def uses_camera(self) -> bool:
+        """Whether a live run needs the panoramic camera."""
+        return self.filter_genes is not None
+
+    def with_camera(self, body: Body, seed: int) -> Body:
+        """Give a body that has that camera the senses that this champion makes of its frames."""
+        from evotick_runtime.perception.filtered_camera import FilteredCamera, FrameFilters
+
+        assert self.experiment.camera
+        return FilteredCamera(
+            body, VISION_NAMES, FrameFilters(self.filter_genes, self.experiment.camera.mirror, seed).see
+        )
+
+    def changed(self, overrides: Overrides) -> "Champion":
+        """The same controller under other settings."""
+        was, experiment = self.experiment, changed_for_test(self.experiment, overrides)
+        if type(experiment.controller) is not type(was.controller):
+            raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
+        return replace(self, experiment=experiment, genome=_genome(experiment, was.kind.dump(self.genome), "setting"))
+
     def batch(self, trial: Trial) -> BatchController:
+        """Return it as a batch of one robot, in this trial."""
         return self.experiment.kind.build(stacked([self.genome]), [trial], self.experiment.chip)
 
     def controller(self, trial: Trial | None = None) -> Controller:
@@ -83,9 +110,11 @@ class Champion:
         return [name for name in self.needs if name not in offered and name not in self.experiment.known_sources]
 
     def on_chip(self, trial: Trial | None = None) -> tuple[bytes, Wiring] | None:
+        """Return the 768 bytes of configuration and the pins, if it can run on a chip."""
         return self.experiment.kind.on_chip(self.genome, trial or Trial((0,)))
 
     def encoded(self) -> bytes:
+        """Return what `save` writes."""
         genome = self.experiment.kind.dump(self.genome)
         stored = _Stored(VERSION, self.fitness, self.generation, genome, self.experiment.table())
         return msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
@@ -98,13 +127,7 @@ class Champion:
 
 def load_champion(source: str | Path | Champion, overrides: Overrides = ()) -> Champion:
     """Read a champion's file, or the one in a run folder."""
-    champion = source if isinstance(source, Champion) else _read(Path(source))
-    was, experiment = champion.experiment, changed_for_test(champion.experiment, overrides)
-    if type(experiment.controller) is not type(was.controller):
-        raise InputError("a champion's kind of controller cannot be changed; leave that setting out")
-    return replace(
-        champion, experiment=experiment, genome=_genome(experiment, was.kind.dump(champion.genome), "setting")
-    )
+    return (source if isinstance(source, Champion) else _read(Path(source))).changed(overrides)
 
 
 def _read(path: Path) -> Champion:

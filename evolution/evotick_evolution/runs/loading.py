@@ -1,6 +1,7 @@
 """How a task's defaults, a user's files and overrides combine into an experiment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
@@ -15,6 +16,8 @@ from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version
 from evotick_runtime.logs import log
 
+DEFAULT_TASK = "avoid"
+TaskOrFile = str | Path | Task
 MAX_FILES_DEEP = 8
 
 _PRESET_KEYS = ("controllers", "searches")
@@ -23,9 +26,11 @@ _OWN_FITNESS_SEARCH = {"population": 48, "parents": 6}
 
 
 def load_experiment(
-    task_or_file: str | Path, overrides: Overrides = (), own_fitness: str = "", begun: Experiment | None = None
+    task_or_file: TaskOrFile, overrides: Overrides = (), own_fitness: str = "", begun: Experiment | None = None
 ) -> Experiment:
     """`own_fitness` names a function that replaces the task's. A run that has `begun` has its own defaults."""
+    if isinstance(task_or_file, Task):
+        task_or_file = replace(task_or_file, name=task_or_file.name or "own-task").name
     name = str(task_or_file)
     is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or _names_a_file(name, Path()))
     layer = _file_layer(Path(name)) if is_file else Layer({"task": name})
@@ -45,11 +50,16 @@ def experiment_from(
     for layer in layers:
         check_version(layer.value.get("version", VERSION), VERSION, source)
     defaults, task_presets = _task_tables(task, own_fitness)
-    first = Layer(begun.table() if begun and begun.task == task else defaults)
+    own = [
+        each
+        for each in _override_layers(task_named(task).settings, Path())
+        if not (own_fitness and "success" in each.value)
+    ]
+    first = [Layer(begun.table())] if begun and begun.task == task else [Layer(defaults), *own]
     last = Layer({"task": task} | ({"own_fitness": own_fitness} if own_fitness else {}))
     given = _override_layers(overrides, Path())
     source = f"{source}, or a setting" if given and source != "setting" else source
-    return _experiment(folded([first, *layers, *given, last], task_presets), source)
+    return _experiment(folded([*first, *layers, *given, last], task_presets), source)
 
 
 def restored_experiment(table: Table, source: object) -> Experiment:

@@ -57,7 +57,7 @@ def initialise(
     """
     first = first_checkpoint(with_data_digest(task.prepare(experiment)), earlier)
     origin = resumed.origin.removesuffix(_ON_CHIP) if resumed and not earlier else first.origin
-    sample = sample_scores(first.experiment, task) if experiment.own_fitness else []
+    sample = sample_scores(first.experiment, task)
     return replace(first, origin=origin + _ON_CHIP * on_chip, fitness_sample=sample)
 
 

@@ -25,7 +25,7 @@ def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> T
     """The task's warm-up and shaping serve its own fitness, so they go with it."""
     task = task_named(experiment.task)
     if fitness is not None:
-        return replace(task, fitness=fitness, pretraining=None, shaped=None)
+        return replace(task, name="", fitness=fitness, pretraining=None, shaped=None)
     if experiment.own_fitness:
         raise InputError(
             f"this is scored by a Python function, `{experiment.own_fitness}`; pass it as `fitness=` "
@@ -35,7 +35,9 @@ def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> T
 
 
 def sample_scores(experiment: Experiment, task: Task) -> list[float]:
-    """Score a few fixed genomes. Equal samples mean, in practice, an equal function."""
+    """Score a few fixed genomes, if a script gives the fitness. Equal samples mean, in practice, an equal function."""
+    if not (experiment.own_fitness or task.name):
+        return []
     stream = np.random.default_rng(0)
     genomes = [experiment.kind.initial(stream) for _ in range(_SAMPLE_GENOMES)]
     with LocalBackend(1) as backend:

@@ -34,6 +34,7 @@ class _Index(msgspec.Struct):
     conditions: dict[str, list[dict[str, object]]] = {}
     """Each condition's settings, by its name, to notice when they have been edited."""
     given: dict[str, list[str]] = {}
+    fitness_samples: dict[str, list[str]] = {}
 
 
 class _Result(msgspec.Struct):
@@ -59,9 +60,11 @@ class StudyFolder(LockedFolder):
         index, begun = self._index(), self.begun()
         for condition in conditions:
             name, stored = condition.name, begun.get(condition.name, condition.stages)
+            sample = [f"{score:.6g}" for score in condition.fitness_sample]
             causes = [
                 len(stored) != len(condition.stages) and f"it has {len(stored)} stages",
                 *map(settings_difference, stored, condition.stages),
+                index.fitness_samples.setdefault(name, sample) != sample and "its fitness function gave other scores",
                 *(f"it set {key}" for key in index.given.get(name, ()) if key not in condition.given),
             ]
             if cause := next(filter(None, causes), None):

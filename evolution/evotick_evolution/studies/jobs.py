@@ -12,9 +12,9 @@ from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.checkpoint import packed, unpacked
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loop import first_checkpoint, is_over, outcome_of, run_generations
-from evotick_evolution.runs.own_fitness import task_of
 from evotick_evolution.studies.attachments import Attachments, unpacked_here
 from evotick_evolution.studies.plan import Test
+from evotick_evolution.tasks.base import Task
 
 CHUNK_S = 15.0
 """The most work that an interruption loses, on each worker."""
@@ -37,12 +37,15 @@ class Finished(msgspec.Struct, frozen=True):
 @dataclass(frozen=True)
 class Job:
     experiment: Experiment
+    task: Task
     checkpoint: bytes | None
     earlier: bytes | None
     """The last checkpoint of the stage before."""
     tests: Sequence[Test]
     run_test: TestRunner
     attachments: Attachments
+    definitions: object = None
+    """Objects whose classes and names the worker must know, to read the checkpoints."""
 
 
 class Chunk(NamedTuple):
@@ -53,7 +56,7 @@ class Chunk(NamedTuple):
 
 def work_on(job: Job) -> Chunk:
     experiment, until_s = unpacked_here(job.experiment, job.attachments), time.monotonic() + CHUNK_S
-    task = task_of(experiment)
+    task = job.task
     if job.checkpoint:
         checkpoint = replace(unpacked(job.checkpoint, "a run's checkpoint"), experiment=experiment)
     else:

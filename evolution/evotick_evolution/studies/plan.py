@@ -10,12 +10,14 @@ from msgspec import Meta, Struct, structs
 
 from evotick_evolution.config import Overrides, Table, checked, expanded, flattened, override_pairs, read_toml
 from evotick_evolution.envs.scenario import Seed
+from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.kinds.filters import transferred
 from evotick_evolution.runs.data_folders import with_data_digest
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.layers import Layer
 from evotick_evolution.runs.loading import changed_for_test, experiment_from, warn_of_idle_settings
-from evotick_evolution.runs.own_fitness import task_of
+from evotick_evolution.runs.own_fitness import name_of, sample_scores, task_of
+from evotick_evolution.tasks.base import Task
 from evotick_runtime.errors import InputError
 
 MAX_RUNS = 100_000
@@ -65,6 +67,9 @@ class Condition:
     tests: list[Test]
     given: list[str]
     """The keys that the study sets, to notice when one is taken out."""
+    tasks: list[Task]
+    """For each stage."""
+    fitness_sample: list[float]
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,11 @@ class Plan:
 
 
 def read_plan(
-    path: Path, overrides: Overrides = (), seeds: int | None = None, begun: Mapping[str, Sequence[Experiment]] = {}
+    path: Path,
+    overrides: Overrides = (),
+    seeds: int | None = None,
+    begun: Mapping[str, Sequence[Experiment]] = {},
+    fitness: FitnessFunction | None = None,
 ) -> Plan:
     """`overrides` apply to every stage, and `seeds` replaces the file's. `begun` has the stages that are stored."""
     file = checked(read_toml(path) | ({} if seeds is None else {"seeds": seeds}), _File, path)
@@ -87,14 +96,21 @@ def read_plan(
     conditions = []
     for condition in file.condition:
         try:
-            conditions.append(_condition(file, condition, path.parent, overrides, begun.get(condition.name, ())))
+            conditions.append(
+                _condition(file, condition, path.parent, overrides, begun.get(condition.name, ()), fitness)
+            )
         except InputError as error:
             raise InputError(f"{path}, condition {condition.name!r}: {error}") from None
     return Plan(file.title or path.stem, numbers, conditions)
 
 
 def _condition(
-    file: _File, condition: _Condition, folder: Path, overrides: Overrides, begun: Sequence[Experiment]
+    file: _File,
+    condition: _Condition,
+    folder: Path,
+    overrides: Overrides,
+    begun: Sequence[Experiment],
+    fitness: FitnessFunction | None,
 ) -> Condition:
     stages: list[Experiment] = []
     stream, tests, given = np.random.default_rng(0), [], set[str]()
@@ -104,9 +120,9 @@ def _condition(
         if any("seed" in layer.value for layer in layers):
             raise InputError("a study sets each run's seed; list them in `seeds` at the top")
         stored = begun[number - 1] if number <= len(begun) else None
-        stages.append(_prepared(experiment_from(layers, overrides, source, begun=stored)))
+        stages.append(_prepared(experiment_from(layers, overrides, source, name_of(fitness), stored), fitness))
         stages[-1].search.check_size(stages[-1].kind)
-        warn_of_idle_settings(stages[-1], task_of(stages[-1]))
+        warn_of_idle_settings(stages[-1], task_of(stages[-1], fitness))
         keys = [*(key for layer in layers for key in flattened(layer.value)), *dict(override_pairs(overrides))]
         given |= {f"{key} in {source}" for key in keys}
         if number > 1:
@@ -117,22 +133,24 @@ def _condition(
     _check_distinct([test.name for test in (*file.test, *condition.test)], "the test")
     for test in (*file.test, *condition.test):
         try:
-            experiment = _prepared(changed_for_test(stages[-1], test.settings, folder))
+            experiment = _prepared(changed_for_test(stages[-1], test.settings, folder), fitness)
             if type(experiment.controller) is not type(stages[-1].controller) or (test.wire and experiment.voice):
                 raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
             experiment.kind.load(stages[-1].kind.dump(stages[-1].kind.paper_initial(stream)))
         except (InputError, ValueError) as error:
             raise InputError(f"test {test.name!r}: {error}") from None
         tests.append(Test(test.name, experiment, test.trials, test.wire))
-    return Condition(condition.name, stages, tests, sorted(given))
+    tasks = [task_of(stage, fitness) for stage in stages]
+    sample = [score for pair in zip(stages, tasks, strict=True) for score in sample_scores(*pair)]
+    return Condition(condition.name, stages, tests, sorted(given), tasks, sample)
 
 
 def seeded(experiment: Experiment, seed: int) -> Experiment:
     return structs.replace(experiment, seed=seed)
 
 
-def _prepared(experiment: Experiment) -> Experiment:
-    return with_data_digest(task_of(experiment).prepare(experiment))
+def _prepared(experiment: Experiment, fitness: FitnessFunction | None) -> Experiment:
+    return with_data_digest(task_of(experiment, fitness).prepare(experiment))
 
 
 def _check_distinct(values: list[int] | list[str], what: str) -> None:

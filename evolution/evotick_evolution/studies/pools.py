@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import loky
 
-from evotick_evolution.evaluation.workers import worker_count, worker_options
+from evotick_evolution.evaluation.workers import sent_safely, worker_count, worker_options
 from evotick_evolution.studies.jobs import Chunk, Job, work_on
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.logs import log
+from evotick_runtime.process.pickling import Portable
 
 _CONNECT_S = 10
 
@@ -28,7 +30,7 @@ def local_pool(workers: int | None) -> Iterator[Pool]:
     def submit(job: Job) -> "Future[Chunk]":
         # This gives a new executor if a killed worker has broken the last.
         executors[:] = [loky.get_reusable_executor(count, **worker_options())]
-        future: Future[Chunk] = executors[0].submit(work_on, job)
+        future: Future[Chunk] = executors[0].submit(sent_safely, Portable(partial(work_on, job)))
         return future
 
     try:
@@ -65,4 +67,4 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             had_workers = bool(threads)
             return int(2 * max(threads, 2))
 
-        yield Pool(lambda job: executor.submit(work_on, job), room)
+        yield Pool(lambda job: executor.submit(Portable(partial(work_on, job))), room)

@@ -11,6 +11,7 @@ from evotick_evolution.studies.folder import Run, StudyFolder, tests_of
 from evotick_evolution.studies.jobs import Chunk, Finished, Job, TestRunner
 from evotick_evolution.studies.plan import Plan, seeded
 from evotick_evolution.studies.pools import Pool
+from evotick_evolution.tasks.base import NAMED
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.logs import log
 
@@ -58,9 +59,11 @@ def schedule_runs(
                 continue
             earlier = folder.checkpoint(run._replace(stage=run.stage - 1))
             experiment = seeded(run.condition.stages[run.stage - 1], run.seed)
-            job = Job(
-                experiment, folder.checkpoint(run), earlier, tests_of(run), run_test, attachments[run.condition.name]
-            )
+            task, own = run.condition.tasks[run.stage - 1], attachments[run.condition.name]
+            definitions = [
+                (stage.controller, stage.search, stage.robot, NAMED.get(stage.task)) for stage in run.condition.stages
+            ]
+            job = Job(experiment, task, folder.checkpoint(run), earlier, tests_of(run), run_test, own, definitions)
             running[pool.submit(job)] = run
         for future in wait(running, _LOOK_AGAIN_S, FIRST_COMPLETED).done:
             run = running.pop(future)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from evotick_evolution.config import Overrides
 from evotick_evolution.envs.base import BatchEnv
 from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import Scenario, check_channels
@@ -21,6 +22,8 @@ from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES, VISION_NAMES, WHEEL_
 from evotick_sims.rules import Rule, arena_rules
 from evotick_sims.trials import Trial
 
+NAMED: dict[str, "Task"] = {}
+"""The tasks that this program has made."""
 AnyScenario = TypeVar("AnyScenario", bound=Scenario)
 
 
@@ -36,11 +39,21 @@ class Pretraining:
     """The same, for what a genome's visual filters tell apart, whatever its controller makes of them."""
 
 
+def _no_fitness(run: Trajectory) -> Floats:
+    raise InputError("this task has no `fitness`; give it a function of a trajectory")
+
+
 @dataclass(frozen=True)
 class Task:
-    settings_files: Sequence[Path]
+    """What to evolve for. In a script, give `name` and `fitness`, and pass the object wherever a task is named.
+
+    With no files, it has an empty arena of 100 x 100 cm, an `mlp` controller and no bar for success.
+    """
+
+    settings_files: Sequence[Path] = (Path(__file__).with_name("plain.toml"),)
     """Each adds to the ones before."""
-    fitness: FitnessFunction
+    fitness: FitnessFunction = _no_fitness
+    """Returns shape (robots,). Higher is better."""
     reached: FitnessFunction | None = None
     """Whether each robot reached the task's goal."""
     shaped: Callable[[Trajectory, Floats], Floats] | None = None
@@ -60,6 +73,19 @@ class Task:
     measures: Mapping[str, FitnessFunction] = field(default_factory=dict)
     """More figures for a search to use, each with robots as its first axis."""
 
+    name: str = ""
+    """Champions refer to their task by it, so one opens in any program that has made a task of that name."""
+    settings: Overrides = ()
+    """On top of the files'."""
+
+    def __post_init__(self) -> None:
+        if self.name:
+            NAMED[self.name] = self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
     def measure(self, run: Trajectory) -> dict[str, NDArray[Any]]:
         """The fitness and every other measure of each robot."""
         fitness = one_each(self.fitness, run)
@@ -73,12 +99,19 @@ class Task:
             scores |= {"crashed": run.crashed, "squares": run.squares_visited()}
         return scores | {name: np.asarray(function(run)) for name, function in self.measures.items()}
 
+    def variables(self, scenario: Scenario) -> list[str]:
+        """The names of its rules' variables, and of the arena's."""
+        rules = [*self.rules, *(arena_rules(scenario.arena) if scenario.arena else ())]
+        return [name for rule in rules for name in rule.variables]
+
+    def commands(self) -> tuple[str, ...]:
+        """What a controller's outputs must be."""
+        return (*WHEEL_NAMES, *(name for rule in self.rules for name in rule.commands))
+
     def check_channels(self, scenario: Scenario) -> None:
         """Raise ValueError if the controller names a sense or a command that is not there."""
-        rules = [*self.rules, *(arena_rules(scenario.arena) if scenario.arena else ())]
-        senses = [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ())]
-        senses += [name for rule in rules for name in rule.variables]
-        commands = [*WHEEL_NAMES, *(name for rule in rules for name in rule.commands)]
+        senses = [*scenario.robot.channels(), *(VISION_NAMES if scenario.camera else ()), *self.variables(scenario)]
+        commands = self.commands()
         if twice := [
             name for name, count in Counter([*senses, *commands, *POSE_NAMES, *MOVE_NAMES]).items() if count > 1
         ]:

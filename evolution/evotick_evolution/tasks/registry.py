@@ -1,7 +1,7 @@
 """The tasks that an experiment can name."""
 
 from evotick_evolution.tasks.avoid import AVOID
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.base import NAMED, Task
 from evotick_evolution.tasks.homing.task import HOMING, MAZE
 from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
 from evotick_evolution.tasks.predator_prey import PREDATOR_PREY
@@ -20,7 +20,10 @@ _BUILT_IN: dict[str, Task] = {
 
 
 def all_tasks() -> dict[str, Task]:
-    return _BUILT_IN | plugins("tasks")
+    if taken := _BUILT_IN.keys() & NAMED.keys():
+        del NAMED[name := taken.pop()]
+        raise InputError(f"{name!r} is one of evotick's tasks; give yours another name")
+    return _BUILT_IN | plugins("tasks") | NAMED
 
 
 def task_named(name: object) -> Task:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -9,12 +10,22 @@ from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.interfaces import Clock, Command, Controller, Observation
 
 
+class Redo(Exception):
+    """Raised by `act`, to have the batch start again with the controller that `build` makes."""
+
+    def __init__(self, build: Callable[[], "BatchController"]) -> None:
+        self.build = build
+
+
 class BatchController(ABC):
     """Column `genome * trials + trial` of every array is one robot's. A new one has no memory."""
 
     @abstractmethod
     def act(self, senses: Floats, dt_s: float, active: Flags) -> Floats:
-        """Return a row for each command. Columns that are not active may hold anything."""
+        """From senses of shape (inputs, robots), return commands from -1 to 1 of shape (outputs, robots).
+
+        `dt_s` is the step. `active` has shape (robots,), and the columns of robots that are not may hold anything.
+        """
 
     def inspect(self) -> Mapping[str, float]:
         """The first robot's inner values after the last `act`."""
@@ -23,6 +34,15 @@ class BatchController(ABC):
     def unsettled_steps(self) -> Indices | int:
         """For each robot, the steps on which a solver gave up."""
         return 0
+
+    def close(self) -> None:  # noqa: B027
+        """Release what it holds, after its last step."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
 
 
 class Alternatives(BatchController):

@@ -1,8 +1,10 @@
-"""Send a script's own functions and classes to this program's other processes. Files are never pickled."""
+"""Send a script's own functions and classes to this program's other processes. What a user stores is never pickled."""
 
+import inspect
 import io
 import pickle
 import sys
+from contextlib import ExitStack
 from functools import reduce
 from typing import Any
 
@@ -14,14 +16,23 @@ class Portable:
     """Arrives in another process as `value` itself, whichever pickler carries it."""
 
     def __init__(self, value: Any) -> None:
-        self._content = pickled(value)
+        self._value = value
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._value(*arguments)
 
     def __reduce__(self) -> Any:
-        return pickle.loads, (self._content,)
+        return pickle.loads, (pickled(self._value),)
 
 
-def pickled(value: Any) -> bytes:
-    _Pickler(content := io.BytesIO()).dump(value)
+def pickled(value: Any, with_globals: bool = False) -> bytes:
+    """`with_globals` copies a function and the variables that it uses, even if it could be imported."""
+    module = inspect.getmodule(value) if with_globals and inspect.isfunction(value) else None
+    with ExitStack() as stack:
+        if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        _Pickler(content := io.BytesIO()).dump(value)
     return content.getvalue()
 
 
@@ -34,6 +45,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         fields = [(f.name, f.type, f.default, f.default_factory) for f in msgspec.structs.fields(value)]
         own = vars(value).get("__annotations__", ())
         config = {key: getattr(value.__struct_config__, key) for key in ("frozen", "tag", "tag_field")}
+        parameters = inspect.signature(value).parameters
+        config["kw_only"] = all(
+            parameters[name].kind is inspect.Parameter.KEYWORD_ONLY for name in own if name in parameters
+        )
         members = {
             name: member
             for name, member in vars(value).items()
@@ -53,7 +68,7 @@ def _is_importable(cls: type) -> bool:
 
 def _new_struct(name: str, bases: Any, fields: Any, names: dict[str, str], config: dict[str, Any]) -> type:
     specs = [(key, kind, msgspec.field(default=value, default_factory=factory)) for key, kind, value, factory in fields]  # type: ignore[call-overload]
-    return msgspec.defstruct(name, specs, bases=bases, namespace=names, kw_only=True, **config)
+    return msgspec.defstruct(name, specs, bases=bases, namespace=names, **config)
 
 
 def _set_members(cls: type, members: dict[str, Any]) -> None:
