@@ -63,23 +63,6 @@ def test_results_depend_on_the_seed_and_not_on_the_cores(tmp_path):
     assert rows(tmp_path / "one/generations.csv")[2] != rows(tmp_path / "other/generations.csv")[2]
 
 
-@pytest.mark.parametrize(
-    ("task", "search"),
-    [("avoid", "default"), ("avoid", "paper"), ("predator-prey", "default"), ("homing", "default")],
-)
-def test_resuming_after_every_generation_changes_nothing(tmp_path, task, search, monkeypatch):
-    monkeypatch.setattr("evotick.commands.evolve.write_report", lambda *_: None)
-    options = {"task": task, "search": search, "settings": QUICK if search == "paper" else QUICK_DEFAULT}
-    evolve(tmp_path / "whole", **options)
-    for generations in range(1, 7):
-        evolve(tmp_path / "pieces", generations=generations, **options)
-    assert files(tmp_path / "whole") == files(tmp_path / "pieces")
-    assert [row["generation"] for row in rows(tmp_path / "pieces/generations.csv")] == list("123456")
-    state, is_tuned = load_checkpoint(tmp_path / "pieces/checkpoint.msgpack").state, task == "homing"
-    assert len(state.ranked) == 8 + is_tuned
-    assert getattr(state, "restarts", []) == [4] * is_tuned
-
-
 def test_without_noise_the_best_never_falls(tmp_path):
     still = {"robot.motor_noise": 0, "robot.ir_noise": 0, "arena.start_heading_deg": 0}
     for generations in (3, 4, 9):

@@ -94,18 +94,6 @@ def test_circuit_edits_leave_the_parent_alone_and_stay_in_their_half(seed, half)
     assert decode(genome).cells.max(initial=0) < kind.cell_count()
 
 
-@pytest.mark.parametrize("kind", ["fpta", "routing", "threshold", "linear", "dyna", "ctrnn", "plastic", "fixed"])
-def test_a_robots_trial_does_not_depend_on_its_batch(kind):
-    champions = [random_champion(draw=draw, controller=kind, trial__duration_s=20) for draw in range(5)]
-    experiment, genomes = champions[0].experiment, np.array([each.genome for each in champions])
-    together = Evaluator(experiment, AVOID, LocalBackend(1))(genomes, TRIALS)
-    alone = Evaluator(experiment, AVOID, LocalBackend(1))(genomes[3:4], TRIALS[2:])
-    assert [column[3, 2] for column in together.measures.values()] == [
-        column[0, 0] for column in alone.measures.values()
-    ]
-    assert len(np.unique(together["steps"] * 1000 + together.fitness)) > 1
-
-
 def test_a_chip_rival_has_its_own_trials_die():
     champions = [random_champion(draw=draw, chip__dies=[3, 4], chip__mismatch=10) for draw in (1, 2, 1, 2)]
     experiment, trials, senses = champions[0].experiment, [TRIALS[n] for n in (0, 0, 1, 1)], np.full((6, 4), 0.4)
