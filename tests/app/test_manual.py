@@ -1,10 +1,12 @@
 """Each page's examples, run in order as they are written; and the example programs."""
 
+import inspect
 import re
 import runpy
 import shlex
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import msgspec.inspect
@@ -20,6 +22,7 @@ from evotick_evolution.config import _keys
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.studies.plan import read_plan
 from evotick_evolution.tasks.voice.synthesis import synthesised
+from evotick_runtime import components
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,6 +42,7 @@ PAGES = {
     "README.md": None,
     "docs/first-steps.md": add_a_word,
     "docs/own-task.md": None,
+    "docs/extending.md": None,
     "docs/adaptation.md": None,
     "docs/studies.md": None,
     "docs/real-world.md": add_a_drive_and_photos,
@@ -63,8 +67,10 @@ def test_a_pages_examples(page, tmp_path, monkeypatch):
     assert list(tmp_path.glob("runs/*/report.html"))
 
 
-def test_every_setting_is_in_the_manual():
+def test_every_setting_is_in_the_manual(monkeypatch):
     """In code type, and in the part of the page that is about its table."""
+    ours = {name: each for name, each in components._DEFINED.items() if name[0].startswith("evotick")}
+    monkeypatch.setattr(components, "_DEFINED", ours)
     first, *parts = (ROOT / "docs/settings.md").read_text().split("\n## ")
     for key, _ in _keys(msgspec.inspect.type_info(Experiment), ""):
         table, *rest = re.sub(r"^rival\.(?=robot\.|controller\.)", "", key).split(".")
@@ -79,6 +85,12 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), (page, target)
 
 
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`(evotick\w*/[\w/]+\.pyi?)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(names) > 20
+    assert [name for name in names if not list(ROOT.glob(f"*/{name}"))] == []
+
+
 def test_the_example_files_are_valid():
     assert (
         len(read_schedule(ROOT / "examples/schedule.toml"))
@@ -87,10 +99,25 @@ def test_the_example_files_are_valid():
     )
 
 
-def test_an_own_task_evolves(tmp_path):
-    done = subprocess.run([sys.executable, ROOT / "examples/own_task.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert float(done.stdout.split()[0]) > 30
+@pytest.mark.parametrize(
+    ("name", "least"), [("own_task", 30), ("own_sensor", 100), ("own_rule", 4), ("own_search", 500), ("with_neat", 500)]
+)
+def test_a_short_example_evolves_what_it_says(name, least, tmp_path):
+    script = ROOT / f"examples/{name}.py"
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert float(done.stdout.split()[0]) > least
     assert "without a worker" not in done.stderr
+    assert len(script.read_text().splitlines()) <= 30
+
+
+def test_every_public_name_has_a_docstring():
+    for name in {*evotick.__all__} - {"IR_NAMES"}:
+        value = getattr(evotick, name)
+        assert not (inspect.getdoc(value) or f"{name}(").startswith(f"{name}("), name
+        for key, member in vars(value).items():
+            if isinstance(member, property | types.FunctionType) and not key.startswith("_") and key != "fitness":
+                assert inspect.getdoc(getattr(value, key)), f"{name}.{key}"
 
 
 def test_pycma_finds_an_avoider():

@@ -1,5 +1,5 @@
 from pathlib import Path
 
-from evotick_evolution.tasks.base import Task
+from evotick import Task
 
 EXPLORE = Task([Path(__file__).with_suffix(".toml")], fitness=lambda run: run.squares_visited())

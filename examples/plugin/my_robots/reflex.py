@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from evotick_evolution.kinds.networks import Network
-from evotick_runtime.controllers.batch import BatchController
+from evotick import BatchController, Network
 
 
 class Reflexes(BatchController):

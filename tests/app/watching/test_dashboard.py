@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 
 import evotick
 from champions import random_champion
+from evotick.commands.observers import watch_evolution
 from evotick.dashboard import load_pages, page_url
-from evotick.dashboard.observers import watch_evolution
 from evotick_runtime.interfaces import Channel, RunInfo
 from evotick_runtime.loop import run_loop
 from evotick_runtime.telemetry.observer import Telemetry

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from evotick.dashboard.observers import observers_for, watch_evolution
+from evotick.commands.observers import observers_for, watch_evolution
 from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import InputError
 from evotick_runtime.loop import run_loop
@@ -34,9 +34,9 @@ def generation(number, **extra):
 
 
 def test_a_plain_run_imports_no_watcher():
-    code = "import sys, evotick.dashboard.observers as w; assert w.observers_for() == []; print(*sys.modules)"
+    code = "import sys, evotick.commands.observers as w; assert w.observers_for() == []; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "evotick.dashboard.observers" in modules
+    assert "evotick.commands.observers" in modules
     assert not modules & {"mcap", "websockets", "evotick.dashboard"}
 
 
