@@ -6,12 +6,14 @@ from typing import Any
 
 from evotick_runtime.errors import InputError
 
+_installed = cache(entry_points)  # Each search of the installed packages takes tens of milliseconds.
+
 
 @cache
 def plugins(group: str) -> dict[str, Any]:
     """Load `evotick.<group>`, by name. Never call it during an import: a plug-in may import any of our modules."""
     loaded = {}
-    for entry in entry_points(group=f"evotick.{group}"):
+    for entry in _installed().select(group=f"evotick.{group}"):
         try:
             loaded[entry.name] = entry.load()
         except Exception as error:

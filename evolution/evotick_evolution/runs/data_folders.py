@@ -9,7 +9,6 @@ from msgspec import structs
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.voice.vocabulary import sound_files
 from evotick_runtime.errors import InputError
-from evotick_sims.sensors.panorama.sampled import FILES
 
 
 def data_folder(experiment: Experiment) -> str:
@@ -23,6 +22,8 @@ def data_files(experiment: Experiment) -> list[Path]:
         return []
     if experiment.voice:
         return [file for word in experiment.voice.words for file in sound_files(Path(folder, word))]
+    from evotick_sims.sensors.panorama.sampled import FILES  # Late, as a live run must not wait for numba.
+
     return [Path(folder, name) for name in FILES]
 
 

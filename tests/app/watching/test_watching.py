@@ -78,3 +78,10 @@ def test_viewers_learn_why_an_evolution_ended():
             viewer = viewers.enter_context(watch(watcher.server.url))
             raise InputError("no room")
         assert list(viewer) == [End("error: no room")]
+
+
+def test_a_live_run_does_not_wait_for_numba():
+    code = (
+        "import sys, evotick; evotick.run(lambda _: dict(left=0, right=0), seconds=0.1); print('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
