@@ -24,6 +24,9 @@ class SimulatedRobot(Body):
         self.senses = [
             Channel(name, "", *sensor.limits) for sensor in self.simulation.sensors for name in sensor.channels
         ]
+        names = [name.replace("heading_rad", "heading_deg") for name in self.simulation.variables]
+        self._shown = [(row, name) for row, name in enumerate(names) if name not in ("left_wheel", "right_wheel")]
+        self._headings = [name for name, own in zip(names, self.simulation.variables, strict=True) if name != own]
         self.commands = [Channel(name, "", -1.0, 1.0) for name in self.simulation.commands]
         self.simulation.drive(np.zeros((len(self.commands), 1)))  # Loads the kernels, which must not happen on a tick.
 
@@ -45,9 +48,8 @@ class SimulatedRobot(Body):
 
     def inspect(self) -> Mapping[str, float]:
         """The pose, contact and the rules' variables, with headings in degrees."""
-        values = {"lit": 0.0} | dict(
-            zip(self.simulation.variables, self.simulation.inspect()[:, 0].tolist(), strict=True)
-        )
-        for name in [name for name in values if name.endswith("heading_rad")]:
-            values[name.removesuffix("rad") + "deg"] = math.degrees(values.pop(name)) % 360
-        return {name: value for name, value in values.items() if name not in ("left_wheel", "right_wheel")}
+        column = self.simulation.inspect()[:, 0].tolist()
+        values = {"lit": 0.0} | {name: column[row] for row, name in self._shown}
+        for name in self._headings:
+            values[name] = math.degrees(values[name]) % 360
+        return values

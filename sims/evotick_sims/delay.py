@@ -17,7 +17,7 @@ class DelayLine:
         steps = math.floor(delay_s / scene.step_s + 1e-9)
         self.step_share = share if (share := delay_s / scene.step_s - steps) > 1e-6 else 0.0
         self._queue = np.zeros((steps + 1, *self.arrived.shape))
-        self.steps = 0
+        self._is_prompt, self.steps = not (steps or self.step_share), 0
 
     @property
     def arrived(self) -> Floats:
@@ -28,11 +28,13 @@ class DelayLine:
         self._queue[..., robots] = self.arrived[:, robots] = now[:, robots]
 
     def advance(self) -> None:
+        if self._is_prompt:
+            self._read(self._readings[self._rows])
+            return
         slots, read = len(self._queue), self._read_earlier if self.step_share and self.steps else self._read
-        read(self.arrived if slots == 1 else self._queue[self.steps % slots])
+        read(self._queue[self.steps % slots])
         self.steps += 1
-        if slots > 1:
-            self.arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
+        self.arrived[:] = self._queue[max(self.steps - slots, 0) % slots]
 
     def _read_earlier(self, readings: Floats) -> None:
         state, now = self._scene.state, self._scene.state.copy()

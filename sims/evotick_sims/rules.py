@@ -36,8 +36,12 @@ class Lamp(Rule):
         self.step(scene)
 
     def step(self, scene: Scene) -> None:
-        switch = scene.arena.switch
-        scene["lit"][scene.distance_cm(switch.centre_cm) < switch.radius_cm if switch else ...] = 1.0
+        if switch := scene.arena.switch:
+            from evotick_sims.sensors.light import set_within  # Late, as reading a task must not wait for numba.
+
+            set_within(scene.state, scene.row_of("lit"), *map(float, (*switch.centre_cm, switch.radius_cm)))
+        else:
+            scene["lit"] = 1.0
 
     def arena_changed(self, scene: Scene, before: Arena) -> None:
         if scene.arena.switch != before.switch:

@@ -19,7 +19,7 @@ MAX_STEPS = 20_000_000
 """In all the trials together. Each takes about 150 bytes."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Simulated(Trajectory):
     """A trajectory with a robot for each trial, and its scores."""
 

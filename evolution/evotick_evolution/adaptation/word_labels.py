@@ -10,7 +10,8 @@ from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, output_v, word_env, word_means
+from evotick_evolution.tasks.voice import hearing
+from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, word_env
 from evotick_evolution.tasks.voice.task import VOICE
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
@@ -34,7 +35,9 @@ def mean_outputs_v(champion: Champion, backend: Backend, utterances: Sequence[Fl
     if not utterances:
         return []
     probe = Probe(
-        partial(_alone, utterances), case_trials(len(utterances)), lambda run: word_means(run, output_v(run))[0]
+        partial(_alone, utterances),
+        case_trials(len(utterances)),
+        lambda run: hearing.mean_outputs_v(run, *hearing.word_spans(run))[0],
     )
     return list(Evaluator(champion.experiment, VOICE, backend).probe(probe, [champion.genome])[0].tolist())
 

@@ -39,7 +39,7 @@ def commands_and_inputs(run: Trajectory) -> Floats:
 
 
 class Stimuli:
-    """A `BatchEnv` that plays `readings`, of shape (steps, senses, robots). A variable has one more step."""
+    """A `BatchEnv` that plays `readings` of shape (steps, senses, trials), to each copy. Variables have a step more."""
 
     image_senses: Collection[str] = ()
 
@@ -48,25 +48,29 @@ class Stimuli:
         scenario: Scenario,
         senses: Sequence[str],
         readings: Floats,
+        copies: int,
         lengths: Indices | None = None,
         variables: Mapping[str, Floats] = {},
     ) -> None:
-        steps, _, robots = readings.shape
+        steps, _, trials = readings.shape
+        robots = copies * trials
         self.senses = senses
         self.commands: Sequence[str] = scenario.controller.outputs
         self.variables: Sequence[str] = list(variables)
         self.step_s, self.active = float(scenario.trial.step_s), np.ones(robots, np.bool_)
-        self.steps_taken = np.zeros(robots) + (steps if lengths is None else lengths)
-        self._readings, self._step = np.ascontiguousarray(readings), 0
-        self._values = np.reshape(list(variables.values()), (len(variables), steps + 1, robots))
+        self.steps_taken = np.tile(np.zeros(trials) + (steps if lengths is None else lengths), copies)
+        self._readings, self._step = np.ascontiguousarray(np.tile(readings, copies)), 0
+        self._running = np.arange(steps + 1)[:, None] < self.steps_taken
+        self._remaining: list[int] = self._running.sum(axis=1).tolist()
+        self._values = np.tile(np.reshape([*variables.values()], (len(variables), steps + 1, trials)), copies)
 
     def sense(self) -> Floats:
-        return np.asarray(self._readings[self._step])
+        return self._readings[self._step]  # type: ignore[no-any-return]
 
     def drive(self, commands: Floats) -> int:
         self._step += 1
-        self.active = self._step < self.steps_taken
-        return int(np.count_nonzero(self.active))
+        self.active = self._running[self._step]
+        return self._remaining[self._step]
 
     def inspect(self) -> Floats:
         return self._values[:, self._step]
@@ -74,8 +78,8 @@ class Stimuli:
 
 def input_env(inputs: Floats, scenario: Scenario, genomes: Genomes, trials: Sequence[Trial]) -> tuple[BatchEnv, int]:
     """Give the controller's own inputs these values, of shape (cases, steps, inputs)."""
-    readings = np.tile(inputs[[trial.case for trial in trials]].transpose(1, 2, 0), len(genomes))
-    return Stimuli(scenario, scenario.controller.inputs, readings), len(readings)
+    readings = inputs[[trial.case for trial in trials]].transpose(1, 2, 0)
+    return Stimuli(scenario, scenario.controller.inputs, readings, len(genomes)), len(readings)
 
 
 def pose_env(
@@ -88,6 +92,6 @@ def pose_env(
     for pose in poses[:, [trial.case for trial in trials] * len(genomes)].transpose(2, 0, 1):
         simulation.set_down(pose)
         readings.append(simulation.sense().copy())
-    env = Stimuli(scenario, simulation.senses, np.array(readings))
+    env = Stimuli(scenario, simulation.senses, np.array(readings), 1)
     env.step_s = _POSE_S
     return env, len(readings)

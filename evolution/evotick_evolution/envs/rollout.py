@@ -12,31 +12,38 @@ from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.masking import beyond_deadband
-from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES
+from evotick_runtime.wheeled import IR_NAMES, MOVE_NAMES, POSE_NAMES
 
 
 class Recorder:
-    """Fills a trajectory, step by step. `senses` names the rows of the readings, if they are not the `env`'s."""
+    """Fills a trajectory, step by step.
 
-    def __init__(self, scenario: Scenario, env: BatchEnv, steps: int, senses: Sequence[str] = ()) -> None:
+    `senses` names the rows of the readings, if they are not the `env`'s. `only_ir` leaves all others unrecorded.
+    """
+
+    def __init__(
+        self, scenario: Scenario, env: BatchEnv, steps: int, senses: Sequence[str] = (), only_ir: bool = False
+    ) -> None:
         self._scenario, self._env, robots, inputs = scenario, env, len(env.active), scenario.controller.inputs
         senses = senses or env.senses
         self.input_map = InputMap(inputs, senses, robots)
-        self._names = [name for name in senses if name not in env.image_senses]
+        self._names = [name for name in senses if (name in IR_NAMES if only_ir else name not in env.image_senses)]
         self._rows = (
             slice(len(self._names))
             if self._names == [*senses[: len(self._names)]]
             else [*map(senses.index, self._names)]
         )
         self._inputs = np.zeros((steps, len(inputs), robots))
-        self._senses = self._inputs if self._names == [*inputs] else np.zeros((steps, len(self._names), robots))
+        self._are_inputs = self._names == [*inputs[: len(self._names)]]
+        self._senses = self._inputs if self._are_inputs else np.zeros((steps, len(self._names), robots))
+        self._names = [*inputs] if self._are_inputs else self._names
         self._commands = np.zeros((steps, len(env.commands), robots))
         self.variables = np.empty((steps + 1, len(env.variables), robots))
         self.variables[0] = env.inspect()
 
     def sensed(self, step: int, readings: Floats) -> Floats:
         """Return the controller's inputs."""
-        if self._senses is not self._inputs:
+        if not self._are_inputs:
             self._senses[step] = readings[self._rows]
         self._inputs[step] = inputs = self.input_map(readings)
         return inputs
@@ -55,15 +62,17 @@ class Recorder:
         for robot in np.flatnonzero(steps_taken < last):
             end = int(steps_taken[robot])
             own[end + 1 :, :, robot] = own[end, :, robot]
-            for values in arrays[self._senses is self._inputs :]:
+            for values in arrays[self._are_inputs :]:
                 values[end:last, :, robot] = 0.0
         return Trajectory(self._scenario, self._env.step_s, self._names, names, running, *arrays, variables)  # type: ignore[call-arg]
 
 
-def rollout(scenario: Scenario, env: BatchEnv, steps: int, controllers: BatchController) -> Trajectory:
+def rollout(
+    scenario: Scenario, env: BatchEnv, steps: int, controllers: BatchController, only_ir: bool = False
+) -> Trajectory:
     """Step until every trial has ended. This is the only loop that drives a batch of controllers."""
     _keep_freed_memory()
-    recorder, known = Recorder(scenario, env, steps), scenario.evolved_for
+    recorder, known = Recorder(scenario, env, steps, (), only_ir), scenario.evolved_for
     for step in range(steps):
         commands = controllers.act(recorder.sensed(step, env.sense()), env.step_s, env.active)
         remaining = env.drive(beyond_deadband(commands, known.deadband_share) if known else commands)

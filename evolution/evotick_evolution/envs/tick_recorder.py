@@ -26,15 +26,16 @@ class TickRecorder:
 
     def begin(self) -> None:
         scenario, simulation = self._scenario, self._robot.simulation
-        self._senses = list(dict.fromkeys([*simulation.senses, *required_channels(scenario.controller.inputs)]))
+        recorded = (name for name in simulation.senses if name not in simulation.image_senses)
+        self._senses = list(dict.fromkeys([*recorded, *required_channels(scenario.controller.inputs)]))
         self.room, self.steps, self._is_over = steps_in(scenario.trial.duration_s, simulation.step_s), 0, False
         self._recorder = Recorder(scenario, simulation, self.room, self._senses)
         self._recorder.sensed(0, np.zeros((len(self._senses), 1)))  # Loads the kernel before the first tick.
 
     def add(self, tick: Tick) -> None:
         readings = masked(tick.observation.readings, self._sources, tick.observation.now_s)
-        seen = [[readings[name].value if name in readings else 0.0] for name in self._senses]
-        self._recorder.sensed(self.steps, np.array(seen, np.float64))
+        seen = [readings[name].value if name in readings else 0.0 for name in self._senses]
+        self._recorder.sensed(self.steps, np.array(seen, np.float64)[:, None])
         self._recorder.driven(self.steps, np.array([[tick.command[name]] for name in self._robot.simulation.commands]))
         self.steps += 1
 

@@ -17,7 +17,7 @@ from evotick_sims.arena import Arena, Zone
 SQUARE_CM = 11.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trajectory:
     """Steps are the first axis of every array, and robots the last.
 

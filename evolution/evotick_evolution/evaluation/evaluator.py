@@ -100,7 +100,10 @@ class Evaluator:
         groups = [stacked(genomes[first : first + genomes_each]) for first in range(0, len(genomes), genomes_each)]
         trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
         batches = [(some, few) for some in groups for few in trial_groups]
-        results = iter(self.backend.map(self.scenario, partial(_play, self.scenario, make_env, reduce), batches))
+        play = partial(
+            _play, self.scenario, make_env, reduce, self.task.reads_only_ir and reduce is not _without_scenario
+        )
+        results = iter(self.backend.map(self.scenario, play, batches))
         return [(len(some), [next(results) for _ in trial_groups]) for some in groups]
 
 
@@ -108,13 +111,14 @@ def _play(
     scenario: Scenario,
     make_env: MakeEnv,
     reduce: Reduce[Result],
+    only_ir: bool,
     controllers: BatchController,
     genomes: Genomes,
     trials: Sequence[Trial],
 ) -> Result:
     from evotick_evolution.envs.rollout import rollout  # Late, as a live run must not wait for numba.
 
-    return reduce(rollout(scenario, *make_env(scenario, genomes, trials), controllers), controllers)
+    return reduce(rollout(scenario, *make_env(scenario, genomes, trials), controllers, only_ir), controllers)
 
 
 def _without_scenario(run: Trajectory, _controllers: BatchController) -> Trajectory:

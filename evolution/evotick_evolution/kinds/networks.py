@@ -33,6 +33,7 @@ class Network(Kind, frozen=True):
     hidden: Layers = ()
 
     is_abstract: ClassVar[bool] = True
+    robots_per_batch: ClassVar[int] = 192
     gene_scale: ClassVar[float] = 1.0
     """A useful size for a gene."""
 

@@ -25,7 +25,7 @@ def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> T
     """The task's warm-up and shaping serve its own fitness, so they go with it."""
     task = task_named(experiment.task)
     if fitness is not None:
-        return replace(task, name="", fitness=fitness, pretraining=None, shaped=None)
+        return replace(task, name="", fitness=fitness, pretraining=None, shaped=None, reads_only_ir=False)
     if experiment.own_fitness:
         raise InputError(
             f"this is scored by a Python function, `{experiment.own_fitness}`; pass it as `fitness=` "

@@ -63,4 +63,5 @@ AVOID = Task(
     Pretraining(lambda scenario: scenario.controller.inputs == IR_NAMES, _probe, _reflexes),
     rewards=rewards,
     is_summed=True,
+    reads_only_ir=True,
 )

@@ -68,6 +68,8 @@ class Task:
     easier: Callable[[Scenario], Scenario] | None = None
     """A scenario with the same genomes, to practise on."""
 
+    reads_only_ir: bool = False
+    """Whether its functions read no other sense by name, so that no time need be spent on recording them."""
     rules: Sequence[Rule] = ()
     """They are a part of the simulation, so the emulators, `adapt` and Gymnasium have them too."""
     measures: Mapping[str, FitnessFunction] = field(default_factory=dict)

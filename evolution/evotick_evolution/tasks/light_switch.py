@@ -33,5 +33,11 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
 
 
 LIGHT_SWITCH = Task(
-    [Path(__file__).with_suffix(".toml")], fitness, reached, _shaped, zones=["lamp", "switch"], rewards=_basking
+    [Path(__file__).with_suffix(".toml")],
+    fitness,
+    reached,
+    _shaped,
+    zones=["lamp", "switch"],
+    rewards=_basking,
+    reads_only_ir=True,
 )

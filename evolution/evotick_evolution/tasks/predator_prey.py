@@ -27,4 +27,4 @@ def reached(run: Trajectory) -> Floats:
     return np.asarray((run.running[-1] == _is_prey(run)) * 1.0)
 
 
-PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached, rewards=_rewards)
+PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached, rewards=_rewards, reads_only_ir=True)

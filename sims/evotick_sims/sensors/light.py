@@ -50,6 +50,14 @@ class Light(Sensor, frozen=True):
         _read(*arguments, next(noise), readings)  # type: ignore[call-arg]
 
 
+@kernel
+def set_within(state: Floats, row: int, x_cm: float, y_cm: float, radius_cm: float) -> None:
+    """Set a variable to 1 for each robot that is within a disc."""
+    for robot in range(state.shape[1]):
+        if (state[X_CM, robot] - x_cm) ** 2 + (state[Y_CM, robot] - y_cm) ** 2 < radius_cm**2:
+            state[row, robot] = 1.0
+
+
 @inlined
 def _is_shaded(world: World, x_cm: float, y_cm: float, lamp_x_cm: float, lamp_y_cm: float) -> bool:
     """Whether a wall or a cylinder is in the way. One that the lamp itself stands in or on casts no shadow."""

@@ -60,6 +60,13 @@ def _emptied(scenario: Scenario) -> Scenario:
 
 
 HOMING = Task(
-    [Path(__file__).with_name("homing.toml")], fitness, reached, _shaped, PRETRAINING, zones=["target"], rewards=rewards
+    [Path(__file__).with_name("homing.toml")],
+    fitness,
+    reached,
+    _shaped,
+    PRETRAINING,
+    zones=["target"],
+    rewards=rewards,
+    reads_only_ir=True,
 )
 MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")], easier=_emptied)

@@ -1,6 +1,7 @@
 """Words as the stimuli of an open-loop environment."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from evotick_evolution.envs.base import BatchEnv
 from evotick_evolution.envs.open_loop import Stimuli
 from evotick_evolution.envs.scenario import BUCKET_NAMES, Scenario
 from evotick_evolution.envs.trajectory import Trajectory
-from evotick_runtime.arrays import Floats
+from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.chip import SUPPLY_V, command_to_volts
 from evotick_runtime.errors import InputError
 
@@ -35,17 +36,24 @@ def word_env(
             ends[column] = end = start + len(frames)
             buckets[start:end, :, column] = np.minimum(frames * scenario.voice.gains, 1)
             wanted_v[start:, column], speaking[start:end, column] = label * SUPPLY_V, 1
-    variables = {"wanted_v": np.tile(wanted_v, copies), "speaking": np.tile(speaking, copies)}
-    return Stimuli(scenario, BUCKET_NAMES, np.tile(buckets, copies), np.tile(ends, copies), variables), steps
+    return Stimuli(scenario, BUCKET_NAMES, buckets, copies, ends, {"wanted_v": wanted_v, "speaking": speaking}), steps
 
 
+@lru_cache(maxsize=1)
 def output_v(run: Trajectory) -> Floats:
     return np.asarray(command_to_volts(np.clip(run["word"], -1, 1)) * run.running)
 
 
-def word_means(run: Trajectory, values: Floats) -> Floats:
-    """From shape (steps, listeners) to (words, listeners). A word's label depends only on its mean output."""
-    changes = np.diff(run["speaking"], axis=0, prepend=0, append=0)
-    starts, ends = np.nonzero(changes.T)[1].reshape(values.shape[1], -1, 2).T
-    totals = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])
-    return np.asarray((np.take_along_axis(totals, ends, 0) - np.take_along_axis(totals, starts, 0)) / (ends - starts))
+def word_spans(run: Trajectory) -> tuple[Indices, Indices]:
+    """Shape (words, listeners): the first step of each word, and the one after its last."""
+    changes = np.diff(run["speaking"].T > 0, prepend=False, append=False)
+    starts, ends = (np.flatnonzero(changes) % changes.shape[1]).reshape(len(changes), -1, 2).T
+    return starts, ends
+
+
+def mean_outputs_v(run: Trajectory, starts: Indices, ends: Indices) -> Floats:
+    """Shape (words, listeners). A word's label depends on nothing else. None starts on the first step."""
+    totals = output_v(run).cumsum(axis=0)
+    return np.asarray(
+        (np.take_along_axis(totals, ends - 1, 0) - np.take_along_axis(totals, starts - 1, 0)) / (ends - starts)
+    )

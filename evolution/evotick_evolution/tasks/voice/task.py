@@ -1,6 +1,7 @@
 """Tell two spoken words apart: Garvie et al. (2020), section 7."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from evotick_evolution.envs.scenario import BUCKET_NAMES, Scenario, check_channe
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.kinds.base import Genomes
 from evotick_evolution.tasks.base import AnyScenario, Task
-from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, output_v, word_env, word_means
+from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, mean_outputs_v, output_v, word_env, word_spans
 from evotick_evolution.tasks.voice.vocabulary import utterances_of, with_vocabulary
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
@@ -28,10 +29,12 @@ def fitness(run: Trajectory) -> Floats:
     return np.asarray(1 - step_sum(errors) / run.running.sum(axis=0))
 
 
+@lru_cache(maxsize=1)
 def _margins_v(run: Trajectory) -> Floats:
     """How far each word's mean output is on the right side of half the supply."""
-    means_v, wanted_v = (word_means(run, volts) - SUPPLY_V / 2 for volts in (output_v(run), run["wanted_v"]))
-    return np.asarray(means_v * np.sign(wanted_v))
+    starts, ends = word_spans(run)
+    is_high = np.take_along_axis(run["wanted_v"], starts, 0) > SUPPLY_V / 2
+    return np.asarray((mean_outputs_v(run, starts, ends) - SUPPLY_V / 2) * np.where(is_high, 1, -1))
 
 
 def reached(run: Trajectory) -> Floats:
