@@ -55,7 +55,7 @@ class Evaluator:
             name="",
             measures={str(n): partial(one_each, f) for n, f in enumerate(measures)},
         )
-        goal = replace(goal, reads_only_ir=False) if measures else goal
+        goal = replace(goal, reached=None, shaped=None, reads_only_ir=goal.reads_only_ir and not measures)
         self.experiment = goal.prepare(experiment)
         self.size = len(self.experiment.kind.paper_initial(np.random.default_rng(0)))
         self._evaluate, self._calls = evaluator.Evaluator(self.experiment, goal, LocalBackend(workers)), 0

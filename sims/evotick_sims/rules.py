@@ -1,6 +1,7 @@
 """What happens in a task's world besides the robots' driving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from evotick_runtime.arrays import Flags
 from evotick_sims.arena import Arena
@@ -37,9 +38,8 @@ class Lamp(Rule):
 
     def step(self, scene: Scene) -> None:
         if switch := scene.arena.switch:
-            from evotick_sims.sensors.light import set_within  # Late, as reading a task must not wait for numba.
-
-            set_within(scene.state, scene.row_of("lit"), *map(float, (*switch.centre_cm, switch.radius_cm)))
+            (x_cm, y_cm), row = switch.centre_cm, scene.row_of("lit")
+            _set_within()(scene.state, row, float(x_cm), float(y_cm), float(switch.radius_cm))
         else:
             scene["lit"] = 1.0
 
@@ -47,6 +47,13 @@ class Lamp(Rule):
         if scene.arena.switch != before.switch:
             scene["lit"] = 0.0
             self.step(scene)
+
+
+@cache
+def _set_within() -> Callable[..., None]:
+    from evotick_sims.sensors.light import set_within  # Late, as reading a task must not wait for numba.
+
+    return set_within
 
 
 def arena_rules(arena: Arena) -> list[Rule]:

@@ -1,5 +1,6 @@
 """Go to a switch, then sit under the lamp that it lights: Floreano and Urzelai (2001)."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from evotick_runtime.arrays import Floats
 _LAST_SHARE, _STAYING = 0.2, 0.8
 
 
+@lru_cache(maxsize=1)
 def _basking(run: Trajectory) -> Floats:
     distance_cm, lamp = run.distance_cm("lamp")
     return ((distance_cm < lamp.radius_cm) & run.lit & run.running) * 1.0
