@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from evotick_runtime.errors import InputError
 from evotick_runtime.plugins import plugins
 
 _DEFINED: dict[tuple[str, str], type["Component"]] = {}
@@ -20,6 +21,9 @@ class Component(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         _DEFINED.pop(name := (cls.__module__, cls.__qualname__), None)  # A notebook's cell may run again.
         if not vars(cls).get("is_abstract"):
             _DEFINED[name] = cls
+
+    def _lacks(self, method: str) -> InputError:
+        return InputError(f"{type(self).__name__} must have a method `{method}` for this")
 
 
 class Choice(ABCMeta):

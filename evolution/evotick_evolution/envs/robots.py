@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from msgspec import structs
 
 from evotick_evolution.envs.scenario import Scenario
@@ -14,7 +15,7 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.inputs import required_channels
-from evotick_runtime.wheeled import PIXEL_NAMES
+from evotick_runtime.wheeled import PIXEL_NAMES, WHEEL_NAMES
 from evotick_sims.body import SimulatedRobot
 from evotick_sims.rival import RivalRule, Steering, rival_trials
 from evotick_sims.rules import Rule, arena_rules
@@ -89,4 +90,5 @@ def _rival_steering(scenario: Scenario, trials: Sequence[Trial], rivals: Simulat
 
 
 def _act(controllers: BatchController, input_map: InputMap, step_s: float, readings: Floats, active: Flags) -> Floats:
-    return controllers.act(input_map(readings), step_s, active)
+    commands = controllers.act(input_map(readings), step_s, active)
+    return np.ascontiguousarray(commands, np.float64).reshape(len(WHEEL_NAMES), len(active))

@@ -12,6 +12,7 @@ from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.masking import beyond_deadband
+from evotick_runtime.errors import InputError
 from evotick_runtime.wheeled import IR_NAMES, MOVE_NAMES, POSE_NAMES
 
 
@@ -73,8 +74,11 @@ def rollout(
     """Step until every trial has ended. This is the only loop that drives a batch of controllers."""
     _keep_freed_memory()
     recorder, known = Recorder(scenario, env, steps, (), only_ir), scenario.evolved_for
+    shape = len(env.commands), len(env.active)
     for step in range(steps):
         commands = controllers.act(recorder.sensed(step, env.sense()), env.step_s, env.active)
+        if (commands := np.ascontiguousarray(commands, np.float64)).shape != shape:  # A kernel checks no bounds.
+            raise InputError(f"{type(controllers).__name__}.act must return shape {shape}, not {commands.shape}")
         remaining = env.drive(beyond_deadband(commands, known.deadband_share) if known else commands)
         recorder.driven(step, commands)
         if not remaining:

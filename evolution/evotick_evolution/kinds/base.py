@@ -40,11 +40,11 @@ class Kind(Component, frozen=True, tag_field="kind"):
 
     def initial(self, stream: np.random.Generator) -> Genome:
         """Return a random genome, from wherever searches do best to begin. It knows nothing of the task."""
-        raise NotImplementedError
+        raise self._lacks("initial")
 
     def mutate(self, genome: Genome, stream: np.random.Generator) -> Genome:
         """Return a changed copy."""
-        raise NotImplementedError
+        raise self._lacks("mutate")
 
     def crossover(self, mother: Genome, father: Genome, stream: np.random.Generator) -> Genome:
         """Return a child that is cut at one point. A genome that is not a sequence has only its mother."""
@@ -59,7 +59,7 @@ class Kind(Component, frozen=True, tag_field="kind"):
 
     def build(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         """Return a controller for every genome in every trial. Genomes that are arrays come as one array."""
-        raise NotImplementedError
+        raise self._lacks("build")
 
     def dump(self, genome: Genome) -> Any:
         """Return the genome as data that JSON can hold."""
@@ -96,11 +96,11 @@ class Kind(Component, frozen=True, tag_field="kind"):
 
     def parameters(self, genome: Genome) -> Parameters:
         """The numbers in a genome that can change by degrees."""
-        raise NotImplementedError
+        raise self._lacks("parameters")
 
     def with_parameters(self, genome: Genome, values: Floats) -> Genomes:
         """A copy for each row of values."""
-        raise NotImplementedError
+        raise self._lacks("with_parameters")
 
     def transfer(self, genome: Genome, earlier: "Kind") -> Genome:
         """Carry a genome over from other settings of this kind, or raise ValueError."""
@@ -110,7 +110,7 @@ class Kind(Component, frozen=True, tag_field="kind"):
 
     def from_floats(self, values: Floats) -> Genomes:
         """Genomes from rows of any real numbers, for searches that know nothing of this kind."""
-        raise NotImplementedError
+        raise self._lacks("from_floats")
 
     def build_paired(self, genomes: Genomes, trials: Sequence[Trial], chip: ChipSettings) -> BatchController:
         """A controller for each genome in its own trial."""

@@ -47,7 +47,7 @@ class Network(Kind, frozen=True):
 
     def gene_count(self) -> int:
         """How many numbers a genome has."""
-        raise NotImplementedError
+        raise self._lacks("gene_count")
 
     def bounds(self) -> Floats:
         """Each gene's lowest value, then each gene's highest."""

@@ -33,6 +33,9 @@ class GivenChampion(Champion):
     def controller(self, trial: Trial | None = None) -> Controller:
         return as_controller(self.batched.copy())
 
+    def encoded(self) -> bytes:
+        raise InputError("a function or a policy has no genome to save; keep its own code or weights")
+
     def live(self) -> Controller:
         """The user's own object, and not a copy."""
         return as_controller(self.batched.source)

@@ -76,7 +76,7 @@ class Search(Component, frozen=True, tag_field="name"):
 
     def step(self, state: Any, evaluate: Evaluator, stream: np.random.Generator) -> tuple[Any, Statistics]:
         """Make one generation. Draw only from `stream`, so that the run repeats and resumes exactly."""
-        raise NotImplementedError
+        raise self._lacks("step")
 
     def validated(self, state: Any, verdict: Verdict) -> Any:
         """Return the state after its best genome has passed or failed validation."""

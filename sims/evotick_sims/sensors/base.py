@@ -38,7 +38,7 @@ class Sensor(Component, frozen=True, tag_field="kind", kw_only=True):
 
     def read(self, scene: Scene) -> ArrayLike:
         """Return shape (channels, robots). It must not change the scene."""
-        raise NotImplementedError
+        raise self._lacks("read")
 
     def build(self, scene: Scene) -> Reader:
         """Override this in place of `read`, to prepare tables or to keep a memory."""
