@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 CONFIG_BITS = 6144
 PIN_COUNT = 64
 SUPPLY_V = 5.0
@@ -36,8 +38,8 @@ class Wiring:
 
 
 def sense_to_volts(sense: Level) -> Level:
-    """Map a sense in [0, 1], or an array of them, onto the supply range."""
-    return sense * SUPPLY_V
+    """Map a sense in [0, 1], or an array of them, onto the supply range. A pin can be driven no further."""
+    return np.minimum(np.maximum(sense, 0.0), 1.0) * SUPPLY_V
 
 
 def volts_to_command(volts: Level) -> Level:

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import evotick
-from champions import QUICK
-from own_parts import Battery, Wobbly
+from champions import QUICK, random_champion
+from evotick_sims.trials import Trial
+from own_parts import Battery, Sums, Tree, Wobbly
 from rigs import Collector
 
 EXACT = {"robot.motor_noise": 0, "arena.start_cm": [20, 50], "arena.start_heading_deg": 0}
@@ -108,6 +109,36 @@ class Misshapen(evotick.Sensor):
 def test_mistakes_are_named(task, settings, message):
     with pytest.raises(evotick.InputError, match=message):
         evotick.simulate(lambda _: {"left": 0, "right": 0}, task, settings=settings)
+
+
+class Lazy(evotick.Network):
+    def gene_count(self):
+        return 1
+
+    def build(self, genomes, trials, chip):
+        return Sums([Tree([[], []])])
+
+
+class Empty(evotick.Kind):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"), [(Lazy, r"must return shape \(2, 8\), not \(2, 1\)"), (Empty, "method `initial`")]
+)
+def test_a_kinds_mistakes_are_named(kind, message, tmp_path):
+    with pytest.raises(evotick.InputError, match=message):
+        evotick.evolve(
+            "avoid", controller=kind(), out=tmp_path, settings=QUICK | {"search.warm_up_generations": 0}, workers=1
+        )
+
+
+def test_a_chip_is_driven_no_further_in_the_model_than_on_a_socket():
+    champion = random_champion(draw=2, robot__sensors=[Wobbly()], controller__inputs=["east_cm"])
+    far, full, half = (
+        champion.batch(Trial((1,))).act(np.full((1, 1), x), 0.1, np.ones(1, bool)) for x in (50.0, 1.0, 0.5)
+    )
+    assert far.tolist() == full.tolist() != half.tolist()
 
 
 def test_a_task_cannot_take_the_name_of_one_of_ours():

@@ -25,7 +25,7 @@ class FptaController(Controller):
     async def act(self, observation: Observation) -> Command:
         wiring = self._wiring
         inputs = {
-            pin: sense_to_volts(min(max(observation[name], 0.0), 1.0))
+            pin: float(sense_to_volts(observation[name]))
             for name, pin in zip(wiring.senses, wiring.input_pins, strict=True)
         }
         outputs = await self._client.exchange(inputs, wiring.output_pins)
