@@ -35,7 +35,7 @@ def test_a_dense_circuit_is_reduced_and_both_netlists_agree_with_ngspice(tmp_pat
 def test_a_chip_behind_a_url_is_reduced_in_place(tmp_path, monkeypatch):
     monkeypatch.setattr("evotick_evolution.analysis.responses._LIVED_SEQUENCES", 1)
     experiment = random_champion().experiment
-    champion = evotick.Champion(experiment, experiment.kind.founder(np.random.default_rng(2)))
+    champion = evotick.Champion(experiment, experiment.kind.initial(np.random.default_rng(2)))
     settings = {"trial.duration_s": 4, "trial.count": 1, "success.sets": 1}
     with evotick.emulate() as emulators:
         far = evotick.analyse(champion, out=tmp_path / "far", chip=emulators.chip, settings=settings)

@@ -70,7 +70,7 @@ def test_a_run_that_gives_up_returns_its_best_attempt(speeds):
     start = {"arena.start_cm": [42.5, 94], "arena.start_heading_deg": 90, "success.sets": 1}
     (experiment, first), (_, last) = (constant_drive("homing", start, speed, speed) for speed in speeds)
     checkpoint = Checkpoint(experiment, "", NesState(list(last), restarts=[5], abandoned=list(first)))
-    assert outcome_of(checkpoint, HOMING, LocalBackend(1)).record.reached == 1
+    assert outcome_of(checkpoint, HOMING, LocalBackend(1)).summary.reached == 1
 
 
 def test_the_papers_ga_keeps_its_best_flips_one_bit_in_600_and_repairs_lengths():

@@ -19,7 +19,7 @@ from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
-from evotick_evolution.evaluation.summary import record_of
+from evotick_evolution.evaluation.summary import summary_of
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.runs.own_fitness import task_of
@@ -92,7 +92,7 @@ def _analyse(
     ends = np.array([champion.genome, genomes["clamped"]])
     evaluate = Evaluator(experiment, task, backend)
     scores, outputs_v = evaluate(ends, trials), responses_v(evaluate, stimuli, ends)
-    before, after = (record_of(scores.of(index), experiment.trial).fitness for index in range(2))
+    before, after = (summary_of(scores.of(index), experiment.trial).fitness for index in range(2))
     circuits = {name: live_circuit(kind, each) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")
     wiring, ramp_v = kind.wiring(), sense_to_volts(stimuli.reshape(-1, len(kind.inputs)))

@@ -21,7 +21,7 @@ from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joine
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
-from evotick_evolution.evaluation.summary import record_of, trials_passed
+from evotick_evolution.evaluation.summary import summary_of, trials_passed
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.given import AnyController, champion_of, workers_for
 from evotick_evolution.runs.loading import TaskOrFile
@@ -81,14 +81,14 @@ def evaluate(
         raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
     with nullcontext() if trace is None else claim_file(Path(trace)):
         scores = _play(champion, goal, chosen, trace, chip, wire, workers_for(champion, workers))
-    record = record_of(scores, experiment.trial)
+    summary = summary_of(scores, experiment.trial)
     bar, was = experiment.success, evolved.experiment
     is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
     return Evaluated(
-        record.fitness if math.isfinite(record.fitness) else None,
+        summary.fitness if math.isfinite(summary.fitness) else None,
         float(trials_passed(scores, bar).mean()) if bar.reached or (bar.is_set and is_own_scale) else None,
-        record.crashes / count,
-        record.squares,
+        summary.crashes / count,
+        summary.squares,
         count,
         int(scores["steps"].sum()),
         int(scores.or_zeros("unsettled_steps").sum()),

@@ -96,16 +96,16 @@ def evolve(
             rival_champion(outcome.checkpoint).save(folder.rival_file)
         with folder.dispensable():
             write_report(folder.report_file, outcome, goal, backend)
-    record, champion = outcome.record, outcome.champion
+    summary, champion = outcome.summary, outcome.champion
     return Evolved(
         outcome.success,
         champion.generation,
         outcome.evaluations,
         champion.fitness,
-        record.reached if goal.reached else None,
-        record.crashes,
-        record.squares,
-        record.trials,
+        summary.reached if goal.reached else None,
+        summary.crashes,
+        summary.squares,
+        summary.trials,
         folder.champion_file,
         folder.report_file,
     )

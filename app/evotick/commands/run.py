@@ -92,14 +92,14 @@ async def run_async(
         devices = replace(devices, **{device: getattr(emulators, device) for device in setup.devices})
         is_all_emulated = robot is None and (devices.camera is None or "camera" in setup.devices)
         body = devices.body(champions, trial.key[0], in_lockstep=bool(lockstep_s) and is_all_emulated)
-        brains = [devices.controller(champion, trial) for champion in champions]
-        body, brain = voice.rig(body, brains) if voice else (body, brains[0] if brains else controller)
-        assert not isinstance(brain, str | Path | Champion)
+        controllers = [devices.controller(champion, trial) for champion in champions]
+        body, driving = voice.rig(body, controllers) if voice else (body, controllers[0] if controllers else controller)
+        assert not isinstance(driving, str | Path | Champion)
         # Only the emulated robot is known to be in the experiment's arena.
         scene = (arena_scene(experiment) if robot is None else {}) | devices.scene(champions) | {"seed": trial.key[0]}
         return await run_loop(
             body,
-            brain,
+            driving,
             rate_hz=rate_hz,
             seconds=seconds,
             clock=clock,

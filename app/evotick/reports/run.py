@@ -20,18 +20,18 @@ Figures = Iterator[tuple[str, str]]
 
 
 def write_report(path: Path, outcome: Outcome, task: Task, backend: Backend) -> None:
-    experiment, record = outcome.checkpoint.experiment, outcome.record
-    facts: dict[str, object] = {"Fitness": record.fitness}
+    experiment, summary = outcome.checkpoint.experiment, outcome.summary
+    facts: dict[str, object] = {"Fitness": summary.fitness}
     if task.reached:
-        facts["Labelled rightly" if experiment.voice else "Reached the goal"] = f"{record.reached:.1%}"
+        facts["Labelled rightly" if experiment.voice else "Reached the goal"] = f"{summary.reached:.1%}"
     if experiment.arena:
-        facts |= {"Touched a wall": f"{record.crashes} of {record.trials}", "Squares a trial": record.squares}
+        facts |= {"Touched a wall": f"{summary.crashes} of {summary.trials}", "Squares a trial": summary.squares}
     facts |= {"Generations": f"{outcome.champion.generation:,}", "Evaluations": f"{outcome.evaluations:,}"}
     settings = experiment.table()
     verdict = "solved" if outcome.success else "not solved" if experiment.success.is_set else "finished"
     subtitle = (
         f"{settings['controller']['kind']} controller, {settings['search']['name']} search, "
-        f"seed {experiment.seed}. The champion's figures are from {record.trials} fresh trials."
+        f"seed {experiment.seed}. The champion's figures are from {summary.trials} fresh trials."
     )
     if experiment.voice and not experiment.voice.data:
         subtitle += " The words are synthetic, and much easier than speech."

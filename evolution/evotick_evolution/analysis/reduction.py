@@ -10,7 +10,7 @@ from evotick_evolution.analysis.responses import responses_v, stimuli_for
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
-from evotick_evolution.evaluation.summary import record_of
+from evotick_evolution.evaluation.summary import summary_of
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.runs.champion import Champion
@@ -135,7 +135,7 @@ class Reduction:
     def _fitness(self, genomes: Sequence[Genome], stream_id: StreamId, sets: int) -> Floats:
         settings = self._experiment.trial
         scores = self._score(np.array(genomes), fresh_trials(0, stream_id, 0, sets * settings.count))
-        return np.array([record_of(scores.of(index), settings).fitness for index in range(len(genomes))])
+        return np.array([summary_of(scores.of(index), settings).fitness for index in range(len(genomes))])
 
     def _live(self, genome: Genome) -> Circuit:
         return live_circuit(self._kind, genome)

@@ -10,7 +10,7 @@ from evotick_evolution.evaluation.scores import Scores, mean_over_sets
 from evotick_runtime.arrays import Floats
 
 
-class Record(NamedTuple):
+class TrialSummary(NamedTuple):
     """One genome's results over some trials."""
 
     fitness: float
@@ -25,16 +25,16 @@ class Record(NamedTuple):
         return fit and safe and self.reached >= bar.reached and self.squares >= bar.squares
 
 
-def record_of(scores: Scores, trial: TrialSettings) -> Record:
+def summary_of(scores: Scores, trial: TrialSettings) -> TrialSummary:
     fitness = mean_over_sets(scores.fitness[0], trial.count, trial.average)
     means = float(scores["reached"].mean()), float(scores.or_zeros("squares").mean())
-    return Record(fitness, means[0], int(scores.or_zeros("crashed").sum()), means[1], scores.fitness.size)
+    return TrialSummary(fitness, means[0], int(scores.or_zeros("crashed").sum()), means[1], scores.fitness.size)
 
 
-def is_promising(record: Record, bar: Success, set_size: int) -> bool:
+def is_promising(summary: TrialSummary, bar: Success, set_size: int) -> bool:
     """Whether a few training trials make a genome worth validating: they are half way from the bar to perfect."""
-    crashes = bar.crashes and bar.crashes * record.trials // (2 * bar.sets * set_size)
-    return record.meets(structs.replace(bar, reached=bar.reached and (bar.reached + 1) / 2, crashes=crashes))
+    crashes = bar.crashes and bar.crashes * summary.trials // (2 * bar.sets * set_size)
+    return summary.meets(structs.replace(bar, reached=bar.reached and (bar.reached + 1) / 2, crashes=crashes))
 
 
 def trials_passed(scores: Scores, bar: Success) -> Floats:

@@ -86,7 +86,7 @@ class Workers:
     def __init__(self, count: int | None = None) -> None:
         self._count = worker_count(count)
         self._processes: dict[Any, Future[Any]] = {}
-        self._dispatchers = ThreadPoolExecutor(self._count, "evotick-courier")
+        self._dispatchers = ThreadPoolExecutor(self._count, "evotick-dispatcher")
 
     def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
         waiting, results = deque(enumerate(jobs)), dict[int, Result]()

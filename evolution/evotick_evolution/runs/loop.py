@@ -11,7 +11,7 @@ from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import TRIALS_AN_EVALUATION, Cost, Evaluator
 from evotick_evolution.evaluation.scores import Scores, best_first
 from evotick_evolution.evaluation.streams import StreamId, breeding_stream
-from evotick_evolution.evaluation.summary import Record, is_promising, record_of
+from evotick_evolution.evaluation.summary import TrialSummary, is_promising, summary_of
 from evotick_evolution.evaluation.validation import validate
 from evotick_evolution.kinds.base import digest_of, stacked
 from evotick_evolution.kinds.filters import transferred
@@ -38,7 +38,7 @@ _ON_CHIP = " on a remote chip"
 class Outcome:
     checkpoint: Checkpoint
     champion: Champion
-    record: Record
+    summary: TrialSummary
     success: bool | None
     """None if there is no bar to meet."""
     evaluations: int
@@ -131,7 +131,7 @@ def _next_generation(last: Checkpoint, evaluate: Evaluator) -> Checkpoint:
 def _validated_if_promising(now: Checkpoint, evaluate: Evaluator, scores: Scores) -> Checkpoint:
     experiment, search, best = now.experiment, now.experiment.algorithm, now.state.ranked[0]
     is_due = now.champion is None or evaluate.generation % _REVALIDATE_EVERY == 0
-    if not (is_due and is_promising(record_of(scores, experiment.trial), experiment.success, experiment.trial.count)):
+    if not (is_due and is_promising(summary_of(scores, experiment.trial), experiment.success, experiment.trial.count)):
         return now
     if evaluate.kind.dump(best) in [
         evaluate.kind.dump(each) for each in (now.champion, now.rejected) if each is not None
@@ -163,8 +163,8 @@ def outcome_of(checkpoint: Checkpoint, task: Task, backend: Backend) -> Outcome:
             scores = evaluate(candidates, evaluate.trials(count, StreamId.RACING))
             genome = candidates[best_first(scores.fitness.mean(axis=1))[0]]
         success = bar.is_set and validate(evaluate, genome, search.extra_validation_sets()).passed
-    record = record_of(evaluate([genome], evaluate.trials(count, StreamId.TEST)), experiment.trial)
+    summary = summary_of(evaluate([genome], evaluate.trials(count, StreamId.TEST)), experiment.trial)
     champion = Champion(
-        experiment, genome, record.fitness if math.isfinite(record.fitness) else None, checkpoint.generation
+        experiment, genome, summary.fitness if math.isfinite(summary.fitness) else None, checkpoint.generation
     )
-    return Outcome(checkpoint, champion, record, success if bar.is_set else None, round(evaluate.evaluations))
+    return Outcome(checkpoint, champion, summary, success if bar.is_set else None, round(evaluate.evaluations))

@@ -15,7 +15,7 @@ from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores, best_first, concatenated
 from evotick_evolution.evaluation.streams import StreamId
-from evotick_evolution.evaluation.summary import record_of
+from evotick_evolution.evaluation.summary import summary_of
 from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.kinds.filters import mutate_filters
@@ -100,7 +100,7 @@ class NesSchedule(EvolutionStrategy, frozen=True):
         if looks < 1 or rest or state.is_solved or bar.fitness is None:
             return state
         scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
-        if (fitness := record_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
+        if (fitness := summary_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
             return state
         log.info("starting afresh", generation=evaluate.generation, fitness=round(fitness, 3))
         return NesState(restarts=[*state.restarts, evaluate.generation], abandoned=[*state.abandoned, state.ranked[0]])

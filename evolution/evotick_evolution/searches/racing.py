@@ -55,15 +55,17 @@ class Race:
         """
         dump, totals = self._evaluate.kind.dump, np.zeros(len(self._genomes))
         known = [*map(dump, incumbent)]
-        holder = np.array(
+        incumbent_place = np.array(
             next(([n] for n in reversed(range(len(totals))) if dump(self._genomes[n]) in known), []), np.int64
         )
         # A child that scored exactly as the incumbent did has not changed in any way that matters.
-        order = self._order[np.argsort(np.isin(self._results[self._order], self._results[holder]), kind="stable")]
+        order = self._order[
+            np.argsort(np.isin(self._results[self._order], self._results[incumbent_place]), kind="stable")
+        ]
         size, count = min(size, len(order)), sets * self._settings.count
         trials = self._evaluate.trials(count * 2**rounds, StreamId.RACING)
         for _ in range(rounds):
-            order = np.concatenate([holder, order[~np.isin(order, holder)]])
+            order = np.concatenate([incumbent_place, order[~np.isin(order, incumbent_place)]])
             chosen, played, trials = order[:size], trials[:count], trials[count:]
             scores = self._evaluate(self._pick(chosen), played)
             totals[chosen] += count * self._merit(self._pick(chosen), averaged(scores[self._measure], self._average))

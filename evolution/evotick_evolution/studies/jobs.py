@@ -1,4 +1,4 @@
-"""A slice of one run. All that it needs arrives with it, and all that it makes goes back."""
+"""A chunk of one run. All that it needs arrives with it, and all that it makes goes back."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -69,7 +69,7 @@ def work_on(job: Job) -> Chunk:
         if not is_over(checkpoint):
             return Chunk(stored)
         outcome = outcome_of(checkpoint, task, backend)
-    champion, record = outcome.champion, outcome.record
+    champion, summary = outcome.champion, outcome.summary
     tests = {
         test.name: dict(job.run_test(_moved(champion, unpacked_here(test.experiment, job.attachments)), test))
         for test in job.tests
@@ -79,8 +79,8 @@ def work_on(job: Job) -> Chunk:
         champion.generation,
         outcome.evaluations,
         champion.fitness,
-        record.reached,
-        record.crashes / record.trials,
+        summary.reached,
+        summary.crashes / summary.trials,
     )
     return Chunk(stored, _moved(champion, job.experiment).encoded(), Finished(outcome.success, *figures, curve, tests))
 

@@ -1,4 +1,4 @@
-"""Hand a study's runs to a pool, slice by slice, and save what comes back."""
+"""Hand a study's runs to a pool, chunk by chunk, and save what comes back."""
 
 from collections import Counter, deque
 from collections.abc import Callable

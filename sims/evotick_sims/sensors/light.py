@@ -19,7 +19,7 @@ from evotick_sims.trials import Noise, Use
 from evotick_sims.world import World, obstacles_near, world_of
 
 _LAMP_HEIGHT = 0.75
-"""In radii of its patch. With a 10 cm patch, the fall-off is that measured for a 50 W lamp."""
+"""In radii of its zone. With a 10 cm zone, the fall-off is that measured for a 50 W lamp."""
 _SCATTER = 0.2
 """The share of the light that reaches a sensor that faces away."""
 _STEPS = 500

@@ -1,4 +1,4 @@
-"""Set a circuit's transistor sizes, and offer them as dials."""
+"""Set a circuit's transistor sizes, and offer them as parameters."""
 
 from functools import cache
 
