@@ -49,7 +49,7 @@ def figures(lateness_s, began_s, cpu_s, rate_hz=RATE_HZ):
 
 def ours(devices, seconds, rate_hz=RATE_HZ, realtime=False):
     experiment, watch = load_experiment("avoid"), Stopwatch()
-    champion = evotick.Champion(experiment, experiment.kind.founder(np.random.default_rng(0)))
+    champion = evotick.Champion(experiment, experiment.kind.initial(np.random.default_rng(0)))
     options = {"rate_hz": rate_hz, "seconds": seconds, "observers": [watch], "realtime": realtime}
     summary = evotick.run(champion, robot=devices.robot, chip=devices.chip, **options)
     return figures(watch.lateness_s, watch.began_s, watch.cpu_s, rate_hz) | {"skipped": summary.skipped}
