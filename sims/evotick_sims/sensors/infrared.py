@@ -62,16 +62,18 @@ class Infrared(Sensor, frozen=True):
         else:
             tables = (robot.ir_wall_table, robot.ir_cylinder_table or robot.ir_wall_table)
             sensors = tuple(_lookup(each, robot, blocks) for each in tables)
-        arguments = (*scene.kernel_arguments(), sensors, lane_rows(len(scene.active), blocks))
         alive = [name not in robot.dead_sensors for name in robot.ir_names or [None] * len(robot.ir_angles_deg)]
         directions = np.where(alive, [direction_of(angle) for angle in robot.ir_angles_deg], -1)
-        return partial(
-            self._fill_with, arguments, directions, Noise(scene.trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise)
+        levels, noise = (
+            lane_rows(len(scene.active), blocks),
+            Noise(scene.trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise),
         )
+        arguments = (*scene.kernel_arguments(), sensors, levels, directions, float(robot.ir_steps))
+        return partial(_fill, robot.ir_wall_table is None, arguments, noise)
 
-    def _fill_with(self, arguments: Any, directions: Indices, noise: Noise, readings: Floats) -> None:
-        (_cast_all if self.robot.ir_wall_table is None else _look_up_all)(*arguments)
-        _report(arguments[-1], directions, float(self.robot.ir_steps), next(noise), readings)
+
+def _fill(casts_rays: bool, arguments: Any, noise: Noise, readings: Floats) -> None:
+    (_cast_all if casts_rays else _look_up_all)(*arguments, next(noise), readings)  # type: ignore[call-arg]
 
 
 def _fans(robot: Robot, blocks: int) -> _Fans:
@@ -108,7 +110,17 @@ def _cast(world: World, fans: _Fans, state: Floats) -> bool:
 
 
 @kernel
-def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, levels: Floats) -> None:
+def _cast_all(
+    world_fields: Any,
+    state: Floats,
+    active: Flags,
+    fan_fields: Any,
+    levels: Floats,
+    directions: Indices,
+    steps: float,
+    noises: Floats,
+    readings: Floats,
+) -> None:
     fans = _Fans(*fan_fields)
     rays, ramps, rays_each = fans.rays, fans.ramps, fans.rays.shape[1] // levels.shape[1]
     for robot in range(len(active)):
@@ -121,6 +133,7 @@ def _cast_all(world_fields: Any, state: Floats, active: Flags, fan_fields: Any, 
                     level += ramps[ramp, 2] * minimum(maximum((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
                 total += level * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
+    _report(levels, directions, steps, noises, readings)
 
 
 def _lookup(table: IrTable, robot: Robot, blocks: int) -> tuple[Floats, float, float]:
@@ -146,7 +159,17 @@ def _add_obstacle(obstacle: Floats, state: Floats, tables: Any, levels: Floats) 
 
 
 @kernel
-def _look_up_all(world_fields: Any, state: Floats, active: Flags, tables: Any, levels: Floats) -> None:
+def _look_up_all(
+    world_fields: Any,
+    state: Floats,
+    active: Flags,
+    tables: Any,
+    levels: Floats,
+    directions: Indices,
+    steps: float,
+    noises: Floats,
+    readings: Floats,
+) -> None:
     """Add up what each nearby obstacle alone would give."""
     for robot in range(len(active)):
         world, own = world_of(world_fields, robot), state[:, robot]
@@ -154,9 +177,10 @@ def _look_up_all(world_fields: Any, state: Floats, active: Flags, tables: Any, l
             store(levels[robot], block, 0.0)
         for place in obstacles_near(world, own[X_CM], own[Y_CM]):
             _add_obstacle(world.obstacles[world.nearby[place]], own, tables, levels[robot])
+    _report(levels, directions, steps, noises, readings)
 
 
-@kernel
+@inlined
 def _report(levels: Floats, directions: Indices, steps: float, noises: Floats, readings: Floats) -> None:
     """Add noise and round. Each common channel is the highest of its sensors, as in the drivers."""
     trial = 0
