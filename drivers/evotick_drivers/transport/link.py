@@ -7,8 +7,8 @@ import struct
 import sys
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import Protocol, cast
 
@@ -124,25 +124,15 @@ class Link:
 
     def send(self, data: bytes) -> None:
         """Write without waiting, or raise `DeviceError`. Use it inside `call`."""
-        connection = self._connection
-        if connection is None or connection.lost.is_set():
-            raise self._down()
-        connection.owed_since_s = connection.owed_since_s or time.monotonic()
-        try:
+        with self._writing() as connection:
+            connection.owed_since_s = connection.owed_since_s or time.monotonic()
             connection.transport.write(data)
-        except OSError as error:
-            raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
 
     def send_from_thread(self, data: bytes) -> None:
         """Write at once, past the transport, which belongs to an event loop that may be blocked."""
-        connection = self._connection
-        if connection is None or connection.lost.is_set():
-            raise self._down()
-        device = connection.transport.get_extra_info("serial" if self._address.port is None else "socket")
-        try:
+        with self._writing() as connection:
+            device = connection.transport.get_extra_info("serial" if self._address.port is None else "socket")
             _write_directly(device.fileno(), data)
-        except OSError as error:
-            raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
 
     async def receive(self) -> bytes:
         """Return the next frame. Empty and bad ones are dropped."""
@@ -158,6 +148,16 @@ class Link:
         frames = list(self._connection.frames)
         self._connection.frames.clear()
         return frames
+
+    @contextmanager
+    def _writing(self) -> Iterator[_Connection]:
+        connection = self._connection
+        if connection is None or connection.lost.is_set():
+            raise self._down()
+        try:
+            yield connection
+        except OSError as error:
+            raise DeviceError(f"cannot write to {self.name}: {_cause(error)}") from None
 
     def _down(self) -> DeviceError:
         return DeviceError(f"lost {self.name}: {self._failure}")
