@@ -73,7 +73,8 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         return [*(kind.mutate(parents[place], stream) for place in chosen), *parents]
 
     def step(self, state: Any, evaluate: Evaluator, stream: Generator) -> tuple[Any, Statistics]:
-        genomes, pretraining = self.breed(evaluate.kind, state.ranked, stream), pretraining_of(evaluate)
+        genomes = self.breed(evaluate.kind, state.ranked, stream)
+        pretraining = pretraining_of(evaluate.scenario, evaluate.task)
         if pretraining and not state.is_pretrained and evaluate.generation <= self.warm_up_generations:
             return self._pretrained(state, evaluate, pretraining, genomes)
         race = Race(evaluate, genomes, self.parsimony, self._measure(), "mean" * self.by_mean)
@@ -112,9 +113,8 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         return fresh + hard[len(hard) - repeats :]
 
 
-def pretraining_of(evaluate: Evaluator) -> Pretraining | None:
-    pretraining = evaluate.task.pretraining
-    return pretraining if pretraining and pretraining.suits(evaluate.scenario) else None
+def pretraining_of(scenario: Scenario, task: Task) -> Pretraining | None:
+    return task.pretraining if task.pretraining and task.pretraining.suits(scenario) else None
 
 
 def proxy_fitness(evaluate: Evaluator, pretraining: Pretraining, genomes: Genomes) -> Floats:
@@ -122,5 +122,4 @@ def proxy_fitness(evaluate: Evaluator, pretraining: Pretraining, genomes: Genome
 
 
 def unused_by_task(scenario: Scenario, task: Task) -> list[str]:
-    has_warm_up = task.pretraining and task.pretraining.suits(scenario)
-    return ["warm_up_generations"] * (not has_warm_up) + ["shaped"] * (not task.shaped)
+    return ["warm_up_generations"] * (not pretraining_of(scenario, task)) + ["shaped"] * (not task.shaped)

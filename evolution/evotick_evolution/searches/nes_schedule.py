@@ -89,7 +89,7 @@ class NesSchedule(EvolutionStrategy, frozen=True):
 
     def _attempt(self, state: NesState, evaluate: Evaluator) -> _Attempt:
         is_cold = not state.is_pretrained or bool(state.restarts)
-        warm_up = self.warm_up_generations if is_cold and pretraining_of(evaluate) else 0
+        warm_up = self.warm_up_generations if is_cold and pretraining_of(evaluate.scenario, evaluate.task) else 0
         practice = self.practice_generations if is_cold and evaluate.task.easier else 0
         return _Attempt(evaluate.generation - max(state.restarts, default=0), warm_up, warm_up + practice)
 
@@ -108,7 +108,7 @@ class NesSchedule(EvolutionStrategy, frozen=True):
     def _step(
         self, state: NesState, evaluate: Evaluator, attempt: _Attempt, stream: Generator
     ) -> tuple[NesState, Statistics]:
-        pretraining = pretraining_of(evaluate) if attempt.age <= attempt.warm_up_end else None
+        pretraining = pretraining_of(evaluate.scenario, evaluate.task) if attempt.age <= attempt.warm_up_end else None
         kind = evaluate.kind
         state = state if state.ranked else state.replace(ranked=[kind.blank(stream)])
         if pretraining and pretraining.filters and attempt.age <= _FILTER_SHARE * attempt.warm_up_end:
