@@ -15,7 +15,7 @@ from evotick_drivers.transport.faults import Faults
 from evotick_evolution.config import Overrides
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.runs.experiment import Experiment
-from evotick_evolution.runs.given import sensing_all
+from evotick_evolution.runs.given import champion_of, sensing_all
 from evotick_evolution.runs.loading import DEFAULT_TASK, TaskOrFile, load_experiment
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.clocks import VirtualClock, check_schedule
@@ -131,7 +131,5 @@ def _load(
             raise InputError("a voice switches between two champions, and not to a controller of your own")
         experiment = load_experiment(task or DEFAULT_TASK, settings)
         return [], sensing_all(experiment) if experiment.arena else experiment
-    if task is not None:
-        raise InputError("a champion brings its own task; change it with `settings` instead")
-    champions = [load_champion(each, settings) for each in (controller, *([voice.other] if voice else []))]
+    champions = [champion_of(controller, task, settings), *([load_champion(voice.other, settings)] if voice else [])]
     return champions, (visual_among(champions) or champions[0]).experiment
