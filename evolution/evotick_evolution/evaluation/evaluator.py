@@ -75,7 +75,7 @@ class Evaluator:
     def trajectory(self, genome: Genome, trials: Sequence[Trial]) -> Trajectory:
         """Every step of one genome's trials."""
         self._count(1, len(trials))
-        ((_, runs),) = self._grid(self.task.make_env, _without_scenario, [genome], trials)
+        ((_, runs),) = self._grid(self.task.make_env, _without_scenario, [genome], trials, only_ir=False)
         return replace(joined(runs), scenario=self.scenario)
 
     def _count(self, genomes: int, trials: int, after: int = 0) -> None:
@@ -89,20 +89,18 @@ class Evaluator:
             shaped = {name: values.reshape(count, -1, *values.shape[1:]) for name, values in measures.items()}
             return Scores(shaped, self.scenario.trial.average)
 
-        grid = self._grid(make_env, reduce, genomes, trials)
+        grid = self._grid(make_env, reduce, genomes, trials, only_ir=self.task.reads_only_ir)
         return concatenated([concatenated([by_genome(count, part) for part in row], 1) for count, row in grid], 0)
 
     def _grid(
-        self, make_env: MakeEnv, reduce: Reduce[Result], genomes: Genomes, trials: Sequence[Trial]
+        self, make_env: MakeEnv, reduce: Reduce[Result], genomes: Genomes, trials: Sequence[Trial], *, only_ir: bool
     ) -> list[tuple[int, list[Result]]]:
         """For each group of genomes, its size and its result on each group of trials."""
         genomes_each, trials_each = self.backend.batch_shape(self.scenario, len(genomes), len(trials))
         groups = [stacked(genomes[first : first + genomes_each]) for first in range(0, len(genomes), genomes_each)]
         trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
         batches = [(some, few) for some in groups for few in trial_groups]
-        play = partial(
-            _play, self.scenario, make_env, reduce, self.task.reads_only_ir and reduce is not _without_scenario
-        )
+        play = partial(_play, self.scenario, make_env, reduce, only_ir)
         results = iter(self.backend.map(self.scenario, play, batches))
         return [(len(some), [next(results) for _ in trial_groups]) for some in groups]
 
