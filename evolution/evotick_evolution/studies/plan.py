@@ -114,6 +114,7 @@ def _condition(
 ) -> Condition:
     stages: list[Experiment] = []
     stream, tests, given = np.random.default_rng(0), [], set[str]()
+    tasks: list[Task] = []
     for number, stage in enumerate(condition.stages, 1):
         source = f"stage {number}"
         layers = [Layer(expanded(table, source), folder) for table in (file.settings, condition.settings, stage)]
@@ -122,7 +123,8 @@ def _condition(
         stored = begun[number - 1] if number <= len(begun) else None
         stages.append(_prepared(experiment_from(layers, overrides, source, name_of(fitness), stored), fitness))
         stages[-1].search.check_size(stages[-1].kind)
-        warn_of_idle_settings(stages[-1], task_of(stages[-1], fitness))
+        tasks.append(task_of(stages[-1], fitness))
+        warn_of_idle_settings(stages[-1], tasks[-1])
         keys = [*(key for layer in layers for key in flattened(layer.value)), *dict(override_pairs(overrides))]
         given |= {f"{key} in {source}" for key in keys}
         if number > 1:
@@ -140,7 +142,6 @@ def _condition(
         except (InputError, ValueError) as error:
             raise InputError(f"test {test.name!r}: {error}") from None
         tests.append(Test(test.name, experiment, test.trials, test.wire))
-    tasks = [task_of(stage, fitness) for stage in stages]
     sample = [score for pair in zip(stages, tasks, strict=True) for score in sample_scores(*pair)]
     return Condition(condition.name, stages, tests, sorted(given), tasks, sample)
 
