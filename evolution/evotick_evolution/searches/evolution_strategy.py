@@ -4,6 +4,8 @@ The mu `parents` are scored again beside their mutated children. The parent in p
 proportion to 1 / i.
 """
 
+import math
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -13,6 +15,8 @@ from numpy.random import Generator
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import best_first
+from evotick_evolution.evaluation.streams import StreamId
+from evotick_evolution.evaluation.summary import summary_of
 from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome, Genomes, Kind
 from evotick_evolution.searches.base import PopulationSize, SearchState, Statistics
@@ -20,6 +24,7 @@ from evotick_evolution.searches.generational import Generational
 from evotick_evolution.searches.racing import Race, parsimonious
 from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
+from evotick_runtime.logs import log
 from evotick_sims.trials import Trial
 
 Count = Annotated[int, Meta(ge=0, le=10_000)]
@@ -27,7 +32,20 @@ Count = Annotated[int, Meta(ge=0, le=10_000)]
 _HARD_TRIALS_KEPT = 12
 
 
-class StrategyState(SearchState, frozen=True):
+class RestartingState(SearchState, frozen=True):
+    restarts: list[int] = []
+    abandoned: list[Genome] = []
+    """The generations and the genomes at which earlier attempts were given up."""
+    is_solved: bool = False
+
+    genome_fields: ClassVar[tuple[str, ...]] = ("ranked", "abandoned")
+
+    def age_at(self, generation: int) -> int:
+        """In generations, from the start of this attempt."""
+        return generation - max(self.restarts, default=0)
+
+
+class StrategyState(RestartingState, frozen=True):
     hard_trials: list[Trial] = []
 
 
@@ -50,15 +68,15 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
     final_sets: Annotated[int, Meta(ge=1, le=1000)] = 2
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
     tuning: bool = False
-    """Use the natural evolution strategy, where the controller allows. Only that reads the settings below."""
+    """Use the natural evolution strategy, where the controller allows."""
     patience: Count = 0
     """Generations between looks at whether it is stuck and should restart; 0 for never."""
     shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
     """The share of the needed fitness that may be missing at the first look. At the second it is half that."""
     practice_generations: Count = 0
-    """After the warm-up, these are spent on the task's easier form, if it has one."""
+    """After the warm-up, when tuning, these are spent on the task's easier form, if it has one."""
 
-    State: ClassVar[type[SearchState]] = StrategyState
+    State: ClassVar[type[RestartingState]] = StrategyState
 
     def __post_init__(self) -> None:
         if self.parents >= self.population:
@@ -73,9 +91,10 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         return [*(kind.mutate(parents[place], stream) for place in chosen), *parents]
 
     def step(self, state: Any, evaluate: Evaluator, stream: Generator) -> tuple[Any, Statistics]:
+        state = self._restarted_if_stuck(state, evaluate, self._warm_up(state, evaluate))
         genomes = self.breed(evaluate.kind, state.ranked, stream)
         pretraining = pretraining_of(evaluate.scenario, evaluate.task)
-        if pretraining and not state.is_pretrained and evaluate.generation <= self.warm_up_generations:
+        if pretraining and state.age_at(evaluate.generation) <= self._warm_up(state, evaluate):
             return self._pretrained(state, evaluate, pretraining, genomes)
         race = Race(evaluate, genomes, self.parsimony, self._measure(), "mean" * self.by_mean)
         race.first_round(self._training_trials(state.hard_trials, evaluate))
@@ -85,18 +104,42 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         return state.replace(ranked=race.ranked()), Statistics(race.fitness, race.best_scores)
 
     def validated(self, state: Any, verdict: Verdict) -> Any:
-        failed = [] if verdict.passed else verdict.failed
-        return state.replace(hard_trials=[*state.hard_trials, *failed][-_HARD_TRIALS_KEPT:]) if failed else state
+        if verdict.passed:
+            return state.replace(is_solved=True)
+        return state.replace(hard_trials=[*state.hard_trials, *verdict.failed][-_HARD_TRIALS_KEPT:])
+
+    def last_candidates(self, state: Any) -> list[Genome]:
+        return [state.ranked[0], *state.abandoned]
 
     def extra_validation_sets(self) -> int:
         return self.heat_sets
 
     def idle_settings(self, scenario: Scenario, task: Task) -> list[str]:
         racing = ["final_sets", "final_rounds"] * (not self.finalists)
-        return ["tuning", "patience", "shortfall", "practice_generations", *racing, *unused_by_task(scenario, task)]
+        return ["tuning", "practice_generations", *racing, *unused_by_task(scenario, task)]
 
     def _measure(self) -> str:
         return "shaped" if self.shaped else "fitness"
+
+    def _warm_up(self, state: RestartingState, evaluate: Evaluator) -> int:
+        """How many generations of it this attempt has."""
+        is_cold = not state.is_pretrained or bool(state.restarts)
+        return self.warm_up_generations if is_cold and pretraining_of(evaluate.scenario, evaluate.task) else 0
+
+    def _restarted_if_stuck(self, state: Any, evaluate: Evaluator, preparing_generations: int) -> Any:
+        """The longer that an attempt has had on the task, the nearer to success it must be."""
+        evaluate = replace(evaluate, generation=evaluate.generation - 1)
+        bar, settings = evaluate.scenario.success, evaluate.scenario.trial
+        looks, rest = divmod(state.age_at(evaluate.generation) - preparing_generations, self.patience or math.inf)
+        if looks < 1 or rest or state.is_solved or bar.fitness is None:
+            return state
+        scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
+        if (fitness := summary_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
+            return state
+        log.info("starting afresh", generation=evaluate.generation, fitness=round(fitness, 3))
+        return self.State(
+            restarts=[*state.restarts, evaluate.generation], abandoned=[*state.abandoned, state.ranked[0]]
+        )
 
     def _pretrained(
         self, state: Any, evaluate: Evaluator, pretraining: Pretraining, genomes: Genomes

@@ -15,13 +15,13 @@ from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores, best_first, concatenated
 from evotick_evolution.evaluation.streams import StreamId
-from evotick_evolution.evaluation.summary import summary_of
 from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome, Genomes
 from evotick_evolution.kinds.filters import mutate_filters
-from evotick_evolution.searches.base import Earlier, SearchState, Statistics
+from evotick_evolution.searches.base import Earlier, Statistics
 from evotick_evolution.searches.evolution_strategy import (
     EvolutionStrategy,
+    RestartingState,
     pretraining_of,
     proxy_fitness,
     unused_by_task,
@@ -29,7 +29,6 @@ from evotick_evolution.searches.evolution_strategy import (
 from evotick_evolution.searches.nes import Distribution, Nes, first_distribution
 from evotick_evolution.tasks.base import Pretraining, Task
 from evotick_runtime.arrays import Floats
-from evotick_runtime.logs import log
 
 _FILTER_SHARE = 0.6
 """Of the warm-up's generations."""
@@ -40,15 +39,9 @@ _EARLY_S = 12.0
 _FORWARD_WEIGHT = 0.6
 
 
-class NesState(SearchState, frozen=True):
+class NesState(RestartingState, frozen=True):
     distribution: Distribution | None = None
     """Over the parameters of the first of `ranked`."""
-    restarts: list[int] = []
-    abandoned: list[Genome] = []
-    """The generations and the genomes at which earlier attempts were given up."""
-    is_solved: bool = False
-
-    genome_fields: ClassVar[tuple[str, ...]] = ("ranked", "abandoned")
 
 
 class _Attempt(NamedTuple):
@@ -61,14 +54,14 @@ class _Attempt(NamedTuple):
 
 class NesSchedule(EvolutionStrategy, frozen=True):
     is_abstract: ClassVar[bool] = True
-    State: ClassVar[type[SearchState]] = NesState
+    State: ClassVar[type[RestartingState]] = NesState
 
     def start(self, scenario: Scenario, ranked: list[Genome], is_pretrained: bool, earlier: Earlier | None) -> Any:
         is_same = earlier and isinstance(earlier.state, NesState) and earlier.scenario.kind == scenario.kind
-        return NesState(ranked, is_pretrained, earlier.state.distribution if earlier and is_same else None)
+        return NesState(ranked, is_pretrained, distribution=earlier.state.distribution if earlier and is_same else None)
 
     def step(self, state: NesState, evaluate: Evaluator, stream: Generator) -> tuple[NesState, Statistics]:
-        state = self._restarted_if_stuck(state, replace(evaluate, generation=evaluate.generation - 1))
+        state = self._restarted_if_stuck(state, evaluate, self._attempt(state, evaluate).practice_end)
         attempt = self._attempt(state, evaluate)
         if attempt.age > attempt.practice_end:
             return self._step(state, evaluate, attempt, stream)
@@ -80,30 +73,15 @@ class NesSchedule(EvolutionStrategy, frozen=True):
     def validated(self, state: NesState, verdict: Verdict) -> NesState:
         return state.replace(is_solved=state.is_solved or verdict.passed)
 
-    def last_candidates(self, state: NesState) -> list[Genome]:
-        return [state.ranked[0], *state.abandoned]
-
     def idle_settings(self, scenario: Scenario, task: Task) -> list[str]:
         breeding = ["parents", "hard_trials", "by_mean", "finalists", "final_sets", "final_rounds"]
         return breeding + ["practice_generations"] * (not task.easier) + unused_by_task(scenario, task)
 
     def _attempt(self, state: NesState, evaluate: Evaluator) -> _Attempt:
         is_cold = not state.is_pretrained or bool(state.restarts)
-        warm_up = self.warm_up_generations if is_cold and pretraining_of(evaluate.scenario, evaluate.task) else 0
+        warm_up = self._warm_up(state, evaluate)
         practice = self.practice_generations if is_cold and evaluate.task.easier else 0
-        return _Attempt(evaluate.generation - max(state.restarts, default=0), warm_up, warm_up + practice)
-
-    def _restarted_if_stuck(self, state: NesState, evaluate: Evaluator) -> NesState:
-        """The longer that an attempt has had, the nearer to success it must be."""
-        attempt, bar, settings = self._attempt(state, evaluate), evaluate.scenario.success, evaluate.scenario.trial
-        looks, rest = divmod(attempt.age - attempt.practice_end, self.patience or math.inf)
-        if looks < 1 or rest or state.is_solved or bar.fitness is None:
-            return state
-        scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
-        if (fitness := summary_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
-            return state
-        log.info("starting afresh", generation=evaluate.generation, fitness=round(fitness, 3))
-        return NesState(restarts=[*state.restarts, evaluate.generation], abandoned=[*state.abandoned, state.ranked[0]])
+        return _Attempt(state.age_at(evaluate.generation), warm_up, warm_up + practice)
 
     def _step(
         self, state: NesState, evaluate: Evaluator, attempt: _Attempt, stream: Generator
