@@ -1,0 +1,67 @@
+"""The program ngspice, at the end of a pipe."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from evotick_runtime.errors import DeviceError, InputError
+
+_DONE = "evotick-is-waiting"
+_VALUE = re.compile(r"^\S+ = (\S+)$", re.MULTILINE)
+_COMPLAINT = re.compile(r"^.*(?:error|fatal|unable|abort).*", re.MULTILINE | re.IGNORECASE)
+
+
+class Ngspice:
+    """Use it in a `with` block. It also ends when this process does, as its input then closes."""
+
+    def __init__(self) -> None:
+        # On Windows, the plain name opens a window.
+        if not (program := shutil.which("ngspice_con") or shutil.which("ngspice")):
+            raise InputError("this needs the program ngspice; install it, and put it on the PATH")
+        with ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="evotick-"))  # It writes logs there.
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            self._process = stack.enter_context(
+                subprocess.Popen([program, "--pipe", "--no-spiceinit"], cwd=folder, encoding="latin-1", **pipes)  # type: ignore[call-overload]
+            )
+            stack.callback(self._process.kill)
+            self._stack = stack.pop_all()
+        self._loading = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        with suppress(BrokenPipeError):
+            self._stack.close()
+
+    def load(self, lines: Iterable[str]) -> None:
+        """Put a circuit in place of any earlier one."""
+        self._ask(["remcirc"])
+        self._loading = self._ask(f"circbyline {line}" for line in ("evotick", *lines, ".end"))
+
+    def operating_point(self, sources_v: dict[str, float], vectors: Sequence[str]) -> list[float]:
+        """Set these voltage sources, solve the circuit, and return voltages such as `v(a)` or currents as `i(v1)`."""
+        changes = [f"alter {name} {volts:.9g}" for name, volts in sources_v.items()]
+        text = self._ask([*changes, "op", f"print {' '.join(vectors)}", "destroy all"])
+        if len(values := _VALUE.findall(text)) != len(vectors):
+            causes = dict.fromkeys(line.strip() for line in _COMPLAINT.findall(self._loading + text))
+            raise DeviceError(f"ngspice could not solve the circuit: {'; '.join(list(causes)[:3])}")
+        return [*map(float, values)]
+
+    def _ask(self, commands: Iterable[str]) -> str:
+        lines: list[str] = []
+        with suppress(BrokenPipeError):
+            for command in commands:
+                self._process.stdin.write(command + "\n")
+            self._process.stdin.write(f"echo {_DONE}\n")
+            self._process.stdin.flush()
+        for line in self._process.stdout:
+            if line.rstrip().endswith(_DONE) and "echo" not in line:
+                return "".join(lines)
+            lines.append(line)
+        raise DeviceError(f"ngspice has ended: {' '.join(''.join(lines[-5:]).split())}")
