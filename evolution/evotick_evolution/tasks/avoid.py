@@ -49,7 +49,8 @@ def _reflexes(_scenario: Scenario, commands: Floats) -> Floats:
     forward, leftward = commands.mean(axis=2), commands[:, :, 1] - commands[:, :, 0]
     turns = np.clip(leftward[:, 1:6] - leftward[:, :1], -1, 1)
     turns = np.sign(turns) * np.sqrt(np.abs(turns))
-    cruising = np.minimum(forward[:, 0], 0.8) - 2 * np.abs(leftward[:, 0])
+    # Only an output that is at its rail is the same on every die.
+    cruising = 1 - 4 * np.sqrt(np.maximum(0.98 - commands[:, 0], 0)).sum(axis=1) - 2 * np.abs(leftward[:, 0])
     dodging = (turns * _TURN_AWAY).sum(axis=1) + 0.5 * np.abs(turns[:, 2])
     braking = 0.5 * np.sqrt(np.minimum(np.abs(leftward[:, 6]), 0.5)) - np.maximum(forward[:, 6], 0)
     return np.asarray(cruising + dodging + braking)

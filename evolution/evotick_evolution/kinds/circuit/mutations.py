@@ -20,11 +20,16 @@ _MOST_FIRST_EDITS_AN_OUTPUT, _FIRST_DUPLICATES = 4, 0.8
 _COMFORTABLE_TRANSISTORS = 30
 _ANOTHER_EDIT, _BOTH_OUTPUTS = 0.3, 0.3
 _LOG_RATIO_RANGE, _LOG_RATIO_STEP = (np.log(0.125), np.log(4.0)), 0.5
+_LOAD_LOG_RATIO_RANGE = np.log(0.125), np.log(0.5)
 _ATTEMPTS = 8
 
 
 def random_circuit(wiring: Wiring, cell_count: int, stream: Generator) -> Bits:
-    bits = np.zeros(CONFIG_BITS, np.uint8)
+    router, polarity = Router(np.zeros(CONFIG_BITS, np.uint8), wiring, cell_count), _pick((1, -1), stream)
+    for output in range(len(router.outputs)):
+        with suppress(NoRoom), router.undone_on_failure():
+            _add_load(router, polarity, router.outputs[output], stream)
+    bits = router.bits
     for _ in range(stream.integers(2, _MOST_FIRST_EDITS_AN_OUTPUT * len(wiring.output_pins) + 1)):
         with suppress(NoRoom):
             router = Router(bits, wiring, cell_count)
@@ -82,6 +87,12 @@ def _add(router: Router, stream: Generator) -> None:
         if each == source:
             raise NoRoom
         _place(router, polarity, (gate, source, each), stream)
+
+
+def _add_load(router: Router, polarity: int, net: int, stream: Generator) -> None:
+    """A weak pull to one rail. Without one a net floats, and does something else on every die."""
+    cell, _ = router.add(polarity, (VDD, GND, net) if polarity > 0 else (GND, VDD, net), stream)
+    set_ratio(router.bits, cell, stream.uniform(*_LOAD_LOG_RATIO_RANGE))
 
 
 def _add_pair(router: Router, stream: Generator) -> None:
