@@ -11,7 +11,7 @@ from evotick_sims.chip.bank import ChipBank
 from evotick_sims.chip.genome import decode
 from evotick_sims.chip.pruning import live_part
 from evotick_sims.chip.settings import ChipSettings
-from evotick_sims.chip.spice import netlist
+from evotick_sims.chip.spice import netlist, rows_of_steps
 
 INPUTS, OUTPUTS = Fpta().wiring().input_pins, Fpta().wiring().output_pins
 TRIALS = 6
@@ -24,17 +24,19 @@ def passing_obstacles(stream, steps, trials):
     return 5 * np.clip(np.clip(1.8 * waves - 0.7, 0, 1) + stream.normal(0, 0.01, waves.shape), 0, 1)
 
 
-def run_ngspice(text, steps):
-    """Return the printed voltages, shape (steps, pins), and ngspice's own time for the transient alone."""
+def run_ngspice(text, steps, step_s=ChipSettings().step_s):  # noqa: B008
+    """Return the voltages at the model's times, shape (steps, pins), and ngspice's own time for the transient alone."""
     with_times = text.replace(".options ", ".options acct ")
     done = subprocess.run(["ngspice", "-b"], input=with_times, capture_output=True, text=True, check=True)
     rows = np.array([line.split() for line in done.stdout.splitlines() if re.match(r"\d+\t", line)], float)
-    return rows[-steps:, 2:], float(re.search(r"Transient (?:analysis )?time\s*=\s*(\S+)", done.stdout)[1])
+    return rows[rows_of_steps(rows[:, 1], steps, step_s), 2:], float(
+        re.search(r"Transient (?:analysis )?time\s*=\s*(\S+)", done.stdout)[1]
+    )
 
 
-def run_model(circuit, input_v, settings):
+def run_model(circuit, input_v, settings, die=0):
     """Return the output voltages, shape (steps, pins, trials), and the bank."""
-    bank = ChipBank([circuit], [0] * input_v.shape[2], INPUTS, OUTPUTS, settings)
+    bank = ChipBank([circuit], [die] * input_v.shape[2], INPUTS, OUTPUTS, settings)
     active = np.ones(input_v.shape[2], bool)
     return np.array([bank.step(volts, active).copy() for volts in input_v]), bank
 

@@ -1,5 +1,6 @@
 """A trial is a family of random streams: where the robot starts, and all the noise that it meets."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -34,6 +35,11 @@ class Trial(NamedTuple):
 
     def stream(self, use: int = Use.START) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.key[0], spawn_key=(*self.key[1:], use)))
+
+    def share(self, name: str) -> float:
+        """A number from 0 up to 1 that belongs to this trial and this name, whatever else is drawn."""
+        digest = hashlib.blake2b(f"{name} {[*map(int, self.key)]}".encode(), digest_size=6).digest()
+        return int.from_bytes(digest) / 2**48
 
     def turn(self, choices: int) -> int:
         """Which of several dies, halves or rivals this trial meets. Successive trials take turns."""

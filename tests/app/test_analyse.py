@@ -24,7 +24,7 @@ def test_a_dense_circuit_is_reduced_and_both_netlists_agree_with_ngspice(tmp_pat
         (evolved.champion, tmp_path / "whole.cir"),
         (result.reduced, result.reduced.with_suffix(".cir")),
     ]:
-        chip = evotick.load_champion(file).batch(Trial((0,)))
+        chip = evotick.load_champion(file, {"chip.dies": [0]}).batch(Trial((0,)))
         ours_v = [
             command_to_volts(chip.act(inputs[:, None], 0.2, np.ones(1, bool)))[:, 0]
             for inputs in ramps(6).reshape(-1, 6)

@@ -14,6 +14,7 @@ def analyse(
     champion: ChampionFile,
     out: Annotated[Path | None, Option(metavar="DIR", help="[default: a new folder beside the champion]")] = None,
     spice: Annotated[Path | None, Option(metavar="FILE.cir", help="Also write the whole netlist here.")] = None,
+    cards: Annotated[Path | None, Option(metavar="FILE", help="SPICE models for the netlists to name.")] = None,
     keep: Annotated[float, Option(metavar="SHARE", help="How much of its fitness must remain.")] = 0.95,
     chip: ChipUrl = None,
     workers: Workers = None,
@@ -22,7 +23,7 @@ def analyse(
 ) -> None:
     """Reduce a champion's circuit, draw it, and write its SPICE netlists."""
     result = evotick.analyse(
-        champion, out=out, spice=spice, keep=keep, chip=chip, settings=overrides or (), workers=workers
+        champion, out=out, spice=spice, cards=cards, keep=keep, chip=chip, settings=overrides or (), workers=workers
     )
     text = (
         f"Kept {result.kept} of {result.transistors} live transistors, {result.clamped} of them clamped.\n"

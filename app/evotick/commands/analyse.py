@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 import tomli_w
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
@@ -28,6 +28,7 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import sense_to_volts
 from evotick_runtime.errors import InputError
 from evotick_runtime.output import claim_file, claim_folder, new_numbered_folder, write_atomically
+from evotick_sims.chip.cards import Cards, read_cards
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.resistors import resistors_of
 from evotick_sims.chip.spice import netlist
@@ -52,6 +53,7 @@ def analyse(
     *,
     out: str | Path | None = None,
     spice: str | Path | None = None,
+    cards: str | Path | None = None,
     keep: float = 0.95,
     chip: str | None = None,
     fitness: FitnessFunction | None = None,
@@ -61,6 +63,7 @@ def analyse(
     """Remove and clamp transistors while `keep` of the fitness remains.
 
     The new folder `out` gets a report, the reduced champion and both netlists. `spice` gets the whole one.
+    With `cards`, a file of SPICE models, the netlists name those in place of our own equation.
     """
     beside = Path() if isinstance(champion, Champion) else Path(champion)
     champion = load_champion(champion, settings)
@@ -70,17 +73,17 @@ def analyse(
     keep = checked(keep, Annotated[float, Meta(gt=0, le=1)], "keep")  # type: ignore[arg-type]
     if spice is not None and Path(spice).suffix.lower() not in (".cir", ".sp", ".spice", ".net"):
         raise InputError(f"a netlist's name must end in .cir, unlike {spice}")
-    task = task_of(experiment, fitness)
+    task, models = task_of(experiment, fitness), read_cards(cards) if cards else None
     with open_backend(chip, workers) as backend, ExitStack() as claims:
         folder = claims.enter_context(claim_folder(Path(out))) if out else None  # The netlist may be meant for it.
         whole = claims.enter_context(claim_file(Path(spice))) if spice else None
         if folder is None:
             folder = new_numbered_folder((beside if beside.is_dir() else beside.parent) / "analysis")
-        return _analyse(champion, task, backend, keep, folder, whole)
+        return _analyse(champion, task, backend, keep, folder, whole, models)
 
 
 def _analyse(
-    champion: Champion, task: Task, backend: Backend, keep: float, folder: Path, spice: Path | None
+    champion: Champion, task: Task, backend: Backend, keep: float, folder: Path, spice: Path | None, cards: Cards | None
 ) -> Analysed:
     experiment, kind = champion.experiment, champion.experiment.controller
     assert isinstance(kind, Fpta)
@@ -91,16 +94,16 @@ def _analyse(
     trials = fresh_trials(0, StreamId.EVALUATION, 0, experiment.success.sets * experiment.trial.count)
     ends = np.array([champion.genome, genomes["clamped"]])
     evaluate = Evaluator(experiment, task, backend)
-    scores, outputs_v = evaluate(ends, trials), responses_v(evaluate, stimuli, ends)
+    one_die = structs.replace(experiment.chip, dies=experiment.chip.dies[:1] or (0,))
+    scores = evaluate(ends, trials)
+    outputs_v = responses_v(evaluate.on(structs.replace(experiment, chip=one_die)), stimuli, ends)
     before, after = (summary_of(scores.of(index), experiment.trial).fitness for index in range(2))
     circuits = {name: live_circuit(kind, each) for name, each in genomes.items()}
     replace(champion, genome=genomes["clamped"], fitness=after).save(folder / "reduced.json")
     wiring, ramp_v = kind.wiring(), sense_to_volts(stimuli.reshape(-1, len(kind.inputs)))
     netlists = [(folder / "evolved.cir", "evolved"), (folder / "reduced.cir", "clamped")]
     for path, name in [*netlists, *([(spice, "evolved")] if spice else [])]:
-        text = netlist(
-            circuits[name], wiring.input_pins, ramp_v, wiring.output_pins, experiment.chip, name != "evolved"
-        )
+        text = netlist(circuits[name], wiring.input_pins, ramp_v, wiring.output_pins, one_die, name != "evolved", cards)
         write_atomically(path, text.encode())
     last = census(circuits["clamped"])
     result = Analysed(

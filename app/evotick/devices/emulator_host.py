@@ -35,7 +35,7 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
     urls, body = {}, None
     async with AsyncExitStack() as stack:
         if "chip" in injectors:
-            chip = ChipModel(experiment.chip, trial.turn(len(experiment.chip.dies)))
+            chip = ChipModel(experiment.chip, experiment.chip.die_of(trial))
             urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
         if "robot" in injectors:
             body = simulated_robot(experiment, task_named(experiment.task).rules, trial, on_step=stepped.set)

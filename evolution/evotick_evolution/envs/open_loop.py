@@ -29,7 +29,7 @@ class Probe(NamedTuple):
 
 
 def case_trials(cases: int, seed: int | None = None) -> list[Trial]:
-    """One for each case. With a seed they take turns among the dies, and without one all meet the first."""
+    """One for each case. With a seed they take turns among any listed dies, and without one all meet the first."""
     return [Trial((0, case, 0, 0) if seed is None else (seed, case), case=case) for case in range(cases)]
 
 

@@ -10,7 +10,7 @@ import msgspec
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import restored_experiment
-from evotick_evolution.runs.migration import migrated
+from evotick_evolution.runs.migration import migrated_checkpoint
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_limited
 
@@ -88,7 +88,7 @@ def unpacked(content: bytes, source: object) -> Checkpoint:
         check_version(VERSION if envelope.version == 1 else envelope.version, VERSION, source)
         if zlib.crc32(envelope.state) != envelope.crc32:
             raise ValueError("its checksum is wrong")
-        stored = msgspec.convert(migrated(msgspec.msgpack.decode(envelope.state), envelope.version), _Stored)
+        stored = msgspec.convert(migrated_checkpoint(msgspec.msgpack.decode(envelope.state), envelope.version), _Stored)
         experiment = restored_experiment(stored.experiment, source)
         state = experiment.algorithm.load(stored.state, experiment)
         genomes = [None if each is None else experiment.kind.load(each) for each in (stored.champion, stored.rejected)]

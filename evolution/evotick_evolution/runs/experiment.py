@@ -9,7 +9,7 @@ from evotick_evolution.searches.base import Search
 from evotick_evolution.searches.evolution_strategy import EvolutionStrategy
 from evotick_evolution.searches.registry import AnySearch, search_for
 
-VERSION = 1
+VERSION = 2
 
 
 class Experiment(Scenario, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from evotick_evolution.config import Table, checked, merged, read_settings
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 from evotick_sims.arena import Arena
+from evotick_sims.chip.process import Process
 from evotick_sims.robot import Robot, presets
 from evotick_sims.sensors.ir_table import parse_ir_table
 
@@ -33,6 +34,7 @@ def folded(layers: Sequence[Layer], task_presets: Table) -> Table:
         "arena": _arena,
         "robot": _robot,
         "rival": partial(_by_key, {"robot": _robot}),
+        "chip": partial(_by_key, {"process": _process}),
         "camera": partial(_by_key, {"survey": _data_folder}),
         "voice": partial(_by_key, {"data": _data_folder}),
         "controller": partial(_choice, "kind", task_presets.get("controllers", {})),
@@ -65,6 +67,15 @@ def _by_key(folds: dict[str, Fold], layers: Sequence[Layer]) -> Any:
 def _data_folder(layers: Sequence[Layer]) -> Any:
     text, folder = layers[-1]
     return str(path_from(folder, text).resolve()) if text and isinstance(text, str) else text
+
+
+def _process(layers: Sequence[Layer]) -> Any:
+    """A file's constants are copied in, so that a champion carries them."""
+    process, folder = layers[-1]
+    if isinstance(process, str) and Path(process).suffix:
+        checked(table := read_settings(path := path_from(folder, process)), Process, path)
+        return table
+    return process
 
 
 def _arena(layers: Sequence[Layer]) -> Any:

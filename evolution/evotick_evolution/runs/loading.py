@@ -10,6 +10,7 @@ from evotick_evolution.config import Overrides, Table, checked, expanded, merged
 from evotick_evolution.runs.data_folders import with_data_found
 from evotick_evolution.runs.experiment import VERSION, Experiment
 from evotick_evolution.runs.layers import Layer, folded, path_from
+from evotick_evolution.runs.migration import migrated_experiment
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import all_tasks, task_named
 from evotick_runtime.errors import InputError
@@ -47,6 +48,7 @@ def experiment_from(
 ) -> Experiment:
     """Later layers win, and the last `task` among them may name another file."""
     task, layers = _with_inherited(layers)
+    layers = [Layer(migrated_experiment(table), folder) for table, folder in layers]
     for layer in layers:
         check_version(layer.value.get("version", VERSION), VERSION, source)
     defaults, task_presets = _task_tables(task, own_fitness)
@@ -64,6 +66,7 @@ def experiment_from(
 
 def restored_experiment(table: Table, source: object) -> Experiment:
     """The experiment that a champion or a checkpoint carries."""
+    table = migrated_experiment(table)
     check_version(table.get("version"), VERSION, source)
     experiment = _checked(table, source)
     return with_data_found(experiment, source) if isinstance(source, Path) else experiment

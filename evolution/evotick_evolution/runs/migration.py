@@ -1,9 +1,18 @@
-"""Bring the checkpoints of earlier releases to today's layout."""
+"""Bring the experiments and checkpoints of earlier releases to today's layout."""
 
 from typing import Any
 
+from evotick_evolution.config import Table, merged
 
-def migrated(stored: dict[str, Any], version: int) -> dict[str, Any]:
+
+def migrated_experiment(table: Table) -> Table:
+    """Version 1 had one nominal level 1 chip, whose nodes leaked to ground."""
+    if table.get("version") != 1:
+        return table
+    return merged({"chip": {"process": "level-1", "leak_v": [0, 0], "dies": [0]}}, table) | {"version": 2}
+
+
+def migrated_checkpoint(stored: dict[str, Any], version: int) -> dict[str, Any]:
     return _from_version_1(stored) if version == 1 else stored
 
 

@@ -9,11 +9,11 @@ from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import WIDTH, blocks_for, lane_rows, load, store
-from evotick_sims.chip import newton
-from evotick_sims.chip.die import parameters
+from evotick_sims.chip.die import channels, leaks_v
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.newton import ACTIVE, STATUS_ROWS, TRANSISTOR_ROWS, UNSETTLED, Work, settle
 from evotick_sims.chip.plan import CELL, LENGTH_UM, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
+from evotick_sims.chip.pruning import nets_of
 from evotick_sims.chip.settings import ChipSettings
 
 
@@ -33,11 +33,18 @@ class ChipBank:
         plans, self._trials = stack_plans([plan for plan, _ in made]), len(dies)
         self.solved_nodes = [nodes for _, nodes in made]
         blocks = len(circuits) * blocks_for(len(dies))
-        node_rows = [lane_rows(blocks, plans.sizes[:, 0].max() + 2) for _ in range(5)]
-        matrix, transistors = (lane_rows(blocks, plans.linear_siemens.shape[1]), _transistors(plans, dies, settings))
+        node_rows = [lane_rows(blocks, plans.sizes[:, 0].max() + 2) for _ in range(6)]
+        lane_dies = np.resize(dies, blocks_for(len(dies)) * WIDTH).tolist()
+        matrix, transistors = lane_rows(blocks, plans.linear_siemens.shape[1]), _transistors(plans, lane_dies, settings)
         self.work = Work._make([*node_rows, matrix, transistors, lane_rows(blocks, STATUS_ROWS)])
         supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(len(dies)))
         self.work.volts[np.arange(blocks), supply_rows] = SUPPLY_V
+        nets = np.zeros(plans.history_siemens.shape, np.int64)
+        for own, circuit, nodes in zip(nets, circuits, self.solved_nodes, strict=True):
+            own[: len(nodes)] = nets_of(circuit)[nodes]
+        # A node takes over the same share of its neighbours' leaks as of their charge.
+        leak_siemens = plans.history_siemens * (settings.step_s / settings.node_farad / settings.leak_ohm)
+        self.work.leaks[:, : len(nets.T)] = _in_blocks(leak_siemens[..., None] * leaks_v(settings, lane_dies, nets))
         self._observed_v = np.zeros((len(observed_pins), len(circuits) * len(dies)))
         # Plain tuples: numba takes them several times faster than named ones.
         self._arguments = (tuple(plans), tuple(self.work), settings.switch_ohm, len(dies), self._observed_v)
@@ -58,23 +65,25 @@ class ChipBank:
         return by_circuit[:, : self._trials].ravel().astype(np.int64)
 
 
-def _transistors(plans: Plan, dies: Sequence[int], settings: ChipSettings) -> Floats:
-    circuits, count = plans.devices.shape[:2]
-    lane_dies = np.resize(dies, (blocks_for(len(dies)), 1, WIDTH))
-    rows = lane_rows(circuits, len(lane_dies), count, TRANSISTOR_ROWS)
+def _transistors(plans: Plan, lane_dies: Sequence[int], settings: ChipSettings) -> Floats:
     cells = plans.devices[..., CELL].astype(np.int64)
     sizes_um = [np.maximum(plans.devices[..., size], 0.6) for size in (WIDTH_UM, LENGTH_UM)]  # Padding is zero.
-    for serial in set(dies):
-        threshold_v, beta = parameters(settings, serial, cells, *sizes_um)
-        values = {newton.THRESHOLD_V: threshold_v, newton.BETA: beta}
-        for row, value in (values | {newton.INVERSE_BETA_R: 1 / (beta * settings.switch_ohm)}).items():
-            np.copyto(rows[:, :, :, row], value[:, None, :, None], where=lane_dies == serial)
-    return rows.reshape(circuits * len(lane_dies), count * TRANSISTOR_ROWS, WIDTH)
+    rows = lane_rows(len(cells) * len(lane_dies) // WIDTH, cells.shape[1] * TRANSISTOR_ROWS)
+    for row, values in enumerate(channels(settings, lane_dies, cells, *sizes_um)):
+        rows[:, row::TRANSISTOR_ROWS] = _in_blocks(values)
+    return rows
+
+
+def _in_blocks(values: Floats) -> Floats:
+    """From shape (circuits, rows, dies) to (blocks, rows, lanes)."""
+    circuits, rows, dies = values.shape
+    by_block = values.reshape(circuits, rows, dies // WIDTH, WIDTH).swapaxes(1, 2)
+    return by_block.reshape(circuits * dies // WIDTH, rows, WIDTH)
 
 
 @inlined
 def _work_of(w: tuple[Floats, ...], i: int) -> Work:
-    return Work(w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i], w[6][i], w[7][i])
+    return Work(w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i], w[6][i], w[7][i], w[8][i])
 
 
 @kernel
@@ -99,11 +108,11 @@ def _step(
         if not any_active:
             continue
         for node in range(plan.sizes[0]):
-            store(work.sources, node, plan.history_siemens[node] * load(work.volts, node))
+            store(work.sources, node, plan.history_siemens[node] * load(work.volts, node) + load(work.leaks, node))
         for pin in range(len(input_v)):
             for lane in range(lanes):
                 work.sources[plan.pin_nodes[pin], lane] += input_v[pin, first + lane] / switch_ohm
-        settle(plan, work, switch_ohm)
+        settle(plan, work)
         for pin in range(len(observed_v)):
             for lane in range(lanes):
                 observed_v[pin, first + lane] = work.volts[plan.pin_nodes[len(input_v) + pin], lane]

@@ -18,7 +18,7 @@ class ChipControllers(BatchController):
         self, circuits: Sequence[Circuit], trials: Sequence[Trial], wiring: Wiring, settings: ChipSettings
     ) -> None:
         self._pins, self._copies = (*wiring.input_pins, *wiring.output_pins), len(circuits)
-        dies = [settings.dies[trial.turn(len(settings.dies))] for trial in trials]
+        dies = [settings.die_of(trial) for trial in trials]
         self._bank = ChipBank(circuits, dies, wiring.input_pins, wiring.output_pins, settings)
         self._is_noisy = settings.read_noise_v > 0
         self._noise = Noise(trials, Use.CONTROLLER, len(wiring.output_pins), settings.read_noise_v)

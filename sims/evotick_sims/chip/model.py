@@ -12,16 +12,15 @@ from evotick_sims.chip.settings import ChipSettings
 
 
 class ChipModel:
-    """One of the settings' dies.
+    """The die with this serial number.
 
     Any pin may be read at any time, so everything that reaches a pin is solved. The pins that are read
     first are also solved on their own, as evolution solves them, so that the two agree to the last bit.
     """
 
-    def __init__(self, settings: ChipSettings | None = None, die_index: int = 0) -> None:
-        settings = settings or ChipSettings()
-        self._settings = structs.replace(settings, dies=(settings.dies[die_index],))
-        self._stream = np.random.default_rng(self._settings.dies[0])
+    def __init__(self, settings: ChipSettings | None = None, die: int = 0) -> None:
+        self._settings = structs.replace(settings or ChipSettings(), dies=(die,))
+        self._stream = np.random.default_rng(die)
         self.program(bytes(CONFIG_BITS // 8))
 
     def program(self, config: bytes) -> None:

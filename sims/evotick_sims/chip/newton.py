@@ -16,12 +16,12 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.compile.kernels import inlined
 from evotick_runtime.compile.lanes import Lanes, absolute, any_lane, broadcast, load, maximum, minimum, store, where
-from evotick_sims.chip.plan import DRAIN_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
+from evotick_sims.chip.plan import DRAIN_RAIL_V, GATE_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
 from evotick_sims.chip.sparse import factorise, solve
-from evotick_sims.chip.transistor import channel
+from evotick_sims.chip.transistor import Channel, conduct
 
-# Rows of Work.transistors, for each transistor; and of Work.status.
-THRESHOLD_V, BETA, INVERSE_BETA_R, _SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(7)
+# Rows of Work.transistors, for each transistor, after its channel's constants; and of Work.status.
+_GATE_SLOPE, _SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(len(Channel._fields), 13)
 ACTIVE, FACTORED, UNSETTLED, _MIRRORED, STATUS_ROWS = range(5)
 
 _SETTLED_MOVE_V = 0.02
@@ -40,7 +40,8 @@ class Work(NamedTuple):
 
     volts: Floats
     sources: Floats
-    """The current into each node from its capacitor's charge and from an input pin."""
+    """The current into each node from its capacitor's charge, its leak and an input pin."""
+    leaks: Floats
     solution: Floats
     damping: Floats
     """What mirroring added to the diagonal."""
@@ -51,38 +52,61 @@ class Work(NamedTuple):
 
 
 @inlined
-def _evaluate(plan: Plan, work: Work, switch_ohm: float, index: int) -> tuple[Lanes, ...]:
-    """Return a transistor's current and slopes, and the voltages that the matrix multiplies them by."""
-    nodes, device = plan.terminals[index], plan.devices[index]
-    gate_v = load(work.volts, nodes[0])
-    source_v, drain_v = load(work.volts, nodes[1]) - gate_v, load(work.volts, nodes[2]) - gate_v
+def _evaluate(plan: Plan, work: Work, index: int) -> tuple[Lanes, ...]:
+    """Return a transistor's current, and its slopes against the gate, the source and the drain."""
+    nodes, polarity = plan.terminals[index], plan.devices[index, POLARITY]
     held, first = work.transistors, index * TRANSISTOR_ROWS
-    threshold_v, beta = load(held, first + THRESHOLD_V), load(held, first + BETA)
-    amperes, by_source, by_drain = channel(
-        device[POLARITY], threshold_v, beta, load(held, first + INVERSE_BETA_R), switch_ohm, source_v, drain_v
+    own = Channel(
+        load(held, first),
+        load(held, first + 1),
+        load(held, first + 2),
+        load(held, first + 3),
+        load(held, first + 4),
+        load(held, first + 5),
+        load(held, first + 6),
+        load(held, first + 7),
     )
-    return amperes, by_source, by_drain, source_v - device[SOURCE_RAIL_V], drain_v - device[DRAIN_RAIL_V]
+    bulk_v = 0.5 * SUPPLY_V * (1.0 - polarity)
+    amperes, by_gate, by_source, by_drain = conduct(
+        own,
+        polarity * load(work.volts, nodes[0]) + bulk_v,
+        polarity * load(work.volts, nodes[1]) + bulk_v,
+        polarity * load(work.volts, nodes[2]) + bulk_v,
+    )
+    return polarity * amperes, by_gate, by_source, by_drain
 
 
 @inlined
-def _refactor(plan: Plan, work: Work, switch_ohm: float, wanted: Lanes) -> None:
+def _remainder(plan: Plan, work: Work, index: int, amperes: Lanes) -> Lanes:
+    """The part of a transistor's current that its slopes in the matrix do not give. The matrix has no rails."""
+    nodes, device = plan.terminals[index], plan.devices[index]
+    held, first = work.transistors, index * TRANSISTOR_ROWS
+    amperes -= load(held, first + _GATE_SLOPE) * (load(work.volts, nodes[0]) - device[GATE_RAIL_V])
+    amperes -= load(held, first + _SOURCE_SLOPE) * (load(work.volts, nodes[1]) - device[SOURCE_RAIL_V])
+    return amperes - load(held, first + _DRAIN_SLOPE) * (load(work.volts, nodes[2]) - device[DRAIN_RAIL_V])
+
+
+@inlined
+def _renew(rows: Floats, row: int, wanted: Lanes, new: Lanes) -> Lanes:
+    """Store the wanted lanes, and return the whole row."""
+    kept = where(wanted, new, load(rows, row))
+    store(rows, row, kept)
+    return kept
+
+
+@inlined
+def _refactor(plan: Plan, work: Work, wanted: Lanes) -> None:
     nodes, entries, transistors = plan.sizes[0], plan.sizes[1], plan.sizes[2]
     matrix, held = work.matrix, work.transistors
     for row in range(nodes + 2 * entries + 1):
         store(matrix, row, plan.linear_siemens[row])
     for index in range(transistors):
-        amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
-        first = index * TRANSISTOR_ROWS
-        remainder = amperes - by_source * source_v - by_drain * drain_v
-        store(held, first + _REMAINDER, where(wanted, remainder, load(held, first + _REMAINDER)))
-        by_source = where(wanted, by_source, load(held, first + _SOURCE_SLOPE))
-        by_drain = where(wanted, by_drain, load(held, first + _DRAIN_SLOPE))
-        store(held, first + _SOURCE_SLOPE, by_source)
-        store(held, first + _DRAIN_SLOPE, by_drain)
-        stamps = plan.terminals[index, 3:]
-        _transfer(matrix, stamps[3], stamps[0], -by_source - by_drain)
-        _transfer(matrix, stamps[4], stamps[1], by_source)
-        _transfer(matrix, stamps[5], stamps[2], by_drain)
+        amperes, by_gate, by_source, by_drain = _evaluate(plan, work, index)
+        first, stamps = index * TRANSISTOR_ROWS, plan.terminals[index, 3:]
+        _transfer(matrix, stamps[3], stamps[0], _renew(held, first + _GATE_SLOPE, wanted, by_gate))
+        _transfer(matrix, stamps[4], stamps[1], _renew(held, first + _SOURCE_SLOPE, wanted, by_source))
+        _transfer(matrix, stamps[5], stamps[2], _renew(held, first + _DRAIN_SLOPE, wanted, by_drain))
+        _renew(held, first + _REMAINDER, wanted, _remainder(plan, work, index, amperes))
     factorise(
         matrix, nodes, entries, plan.column_sizes, plan.fill_rows, load(work.status, _MIRRORED) > 0.0, work.damping
     )
@@ -121,21 +145,20 @@ def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool, least_v: flo
 
 
 @inlined
-def _update_remainders(plan: Plan, work: Work, switch_ohm: float, active: Lanes) -> Lanes:
+def _update_remainders(plan: Plan, work: Work, active: Lanes) -> Lanes:
     """Return the worst error of the linear model, as the voltage that would explain it."""
     held, error_v = work.transistors, broadcast(0.0)
     for index in range(plan.sizes[2]):
-        amperes, by_source, by_drain, source_v, drain_v = _evaluate(plan, work, switch_ohm, index)
-        first = index * TRANSISTOR_ROWS
-        old = load(held, first + _REMAINDER)
-        new = amperes - load(held, first + _SOURCE_SLOPE) * source_v - load(held, first + _DRAIN_SLOPE) * drain_v
-        store(held, first + _REMAINDER, where(active, new, old))
+        amperes, _, by_source, by_drain = _evaluate(plan, work, index)
+        row = index * TRANSISTOR_ROWS + _REMAINDER
+        old, new = load(held, row), _remainder(plan, work, index, amperes)
+        _renew(held, row, active, new)
         error_v = maximum(error_v, absolute(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
     return error_v
 
 
 @inlined
-def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
+def settle(plan: Plan, work: Work) -> None:
     """Solve for the new voltages, given `work.sources`, starting from the old ones."""
     status = work.status
     active = load(status, ACTIVE) > 0.0
@@ -146,11 +169,11 @@ def settle(plan: Plan, work: Work, switch_ohm: float) -> None:
         phase, within_phase = iteration // _PHASE_ITERATIONS, iteration % _PHASE_ITERATIONS
         if any_lane(stale):
             store(status, _MIRRORED, where(stale, 1.0 - phase % 2, load(status, _MIRRORED)))
-            _refactor(plan, work, switch_ohm, stale)
+            _refactor(plan, work, stale)
         # A follower at its threshold circles by the least move, so that shrinks as a phase goes on.
         least_v = _LEAST_MOVE_V * 0.5 ** max(within_phase - _COARSE_ITERATIONS, 0)
         move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS, least_v)
-        error_v = _update_remainders(plan, work, switch_ohm, active)
+        error_v = _update_remainders(plan, work, active)
         active = active & ~((move_v < _SETTLED_MOVE_V) & (error_v < _SETTLED_ERROR_V))
         if not any_lane(active):
             return

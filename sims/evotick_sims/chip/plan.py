@@ -25,7 +25,7 @@ Rows = NDArray[np.uint16]
 _MAX_EARLY_DEGREE = 7
 
 # Columns of Plan.devices.
-POLARITY, SOURCE_RAIL_V, DRAIN_RAIL_V, CELL, WIDTH_UM, LENGTH_UM = range(6)
+POLARITY, GATE_RAIL_V, SOURCE_RAIL_V, DRAIN_RAIL_V, CELL, WIDTH_UM, LENGTH_UM = range(7)
 
 
 class Plan(NamedTuple):
@@ -141,7 +141,7 @@ def _substitutions(row: Indices, column: Indices, matrix_row: Rows) -> Rows:
 def _devices(circuit: Circuit) -> Floats:
     rail_v = (circuit.terminals == VDD) * SUPPLY_V
     sizes = (circuit.cells, circuit.width_um, circuit.length_um)
-    return np.column_stack([CELL_POLARITY[circuit.cells], rail_v[:, 1:] - rail_v[:, :1], *sizes])
+    return np.column_stack([CELL_POLARITY[circuit.cells], rail_v, *sizes])
 
 
 @kernel

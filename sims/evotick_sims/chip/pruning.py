@@ -1,4 +1,4 @@
-"""Find the part of a circuit that can affect given pins."""
+"""Follow a circuit's connections: the part that can affect given pins, and which nodes are one net."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from evotick_runtime.arrays import Flags, Indices
 from evotick_runtime.compile.kernels import kernel
-from evotick_sims.chip.genome import CELL_POLARITY, GND, OPEN, PIN_NODES, VDD, Circuit
+from evotick_sims.chip.genome import CELL_POLARITY, GND, NODE_COUNT, OPEN, PIN_NODES, VDD, Circuit
 
 
 def live_part(circuit: Circuit, observed_pins: Sequence[int], as_transistors: bool = True) -> tuple[Circuit, Flags]:
@@ -37,3 +37,23 @@ def _flood(live: Flags, switches: Indices, terminals: Indices) -> None:
                     node = terminals[transistor, terminal]
                     if node < GND and not live[node]:
                         live[node] = grew = True
+
+
+def nets_of(circuit: Circuit) -> Indices:
+    """For each node, the lowest one that closed switches join it to."""
+    nets = np.arange(NODE_COUNT)
+    _merge(nets, circuit.switches)
+    return nets
+
+
+@kernel
+def _merge(nets: Indices, switches: Indices) -> None:
+    for switch in range(len(switches)):
+        a, b = switches[switch, 0], switches[switch, 1]
+        while nets[a] != a:
+            a = nets[a]
+        while nets[b] != b:
+            b = nets[b]
+        nets[max(a, b)] = min(a, b)
+    for node in range(len(nets)):
+        nets[node] = nets[nets[node]]
