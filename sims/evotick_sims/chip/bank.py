@@ -13,7 +13,6 @@ from evotick_sims.chip.die import channels, leaks_v
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.newton import ACTIVE, STATUS_ROWS, TRANSISTOR_ROWS, UNSETTLED, Work, settle
 from evotick_sims.chip.plan import CELL, LENGTH_UM, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
-from evotick_sims.chip.pruning import nets_of
 from evotick_sims.chip.settings import ChipSettings
 
 
@@ -39,12 +38,10 @@ class ChipBank:
         self.work = Work._make([*node_rows, matrix, transistors, lane_rows(blocks, STATUS_ROWS)])
         supply_rows = np.repeat(plans.sizes[:, 0] + 1, blocks_for(len(dies)))
         self.work.volts[np.arange(blocks), supply_rows] = SUPPLY_V
-        nets = np.zeros(plans.history_siemens.shape, np.int64)
-        for own, circuit, nodes in zip(nets, circuits, self.solved_nodes, strict=True):
-            own[: len(nodes)] = nets_of(circuit)[nodes]
         # A node takes over the same share of its neighbours' leaks as of their charge.
         leak_siemens = plans.history_siemens * (settings.step_s / settings.node_farad / settings.leak_ohm)
-        self.work.leaks[:, : len(nets.T)] = _in_blocks(leak_siemens[..., None] * leaks_v(settings, lane_dies, nets))
+        leaks = _in_blocks(leak_siemens[..., None] * leaks_v(settings, lane_dies, plans.nets))
+        self.work.leaks[:, : len(plans.nets.T)] = leaks
         self._observed_v = np.zeros((len(observed_pins), len(circuits) * len(dies)))
         # Plain tuples: numba takes them several times faster than named ones.
         self._arguments = (tuple(plans), tuple(self.work), settings.switch_ohm, len(dies), self._observed_v)

@@ -16,12 +16,14 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.compile.kernels import inlined
 from evotick_runtime.compile.lanes import Lanes, absolute, any_lane, broadcast, load, maximum, minimum, store, where
-from evotick_sims.chip.plan import DRAIN_RAIL_V, GATE_RAIL_V, POLARITY, SOURCE_RAIL_V, Plan
-from evotick_sims.chip.sparse import factorise, solve
+from evotick_sims.chip.plan import DRAIN_RAIL_V, GATE_RAIL_V, LINEAR, NODES, NONLINEAR, POLARITY, SOURCE_RAIL_V, Plan
+from evotick_sims.chip.sparse import factorise, reset, solve
 from evotick_sims.chip.transistor import Channel, conduct
 
-# Rows of Work.transistors, for each transistor, after its channel's constants; and of Work.status.
-_GATE_SLOPE, _SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, TRANSISTOR_ROWS = range(len(Channel._fields), 13)
+# Rows of Work.transistors, for each transistor: its channel's constants, the slopes that are in the matrix, the
+# remainder, and then the latest current and its three slopes. And rows of Work.status.
+_GATE_SLOPE, _SOURCE_SLOPE, _DRAIN_SLOPE, _REMAINDER, _LATEST = range(len(Channel._fields), 13)
+TRANSISTOR_ROWS = _LATEST + 4
 ACTIVE, FACTORED, UNSETTLED, _MIRRORED, STATUS_ROWS = range(5)
 
 _SETTLED_MOVE_V = 0.02
@@ -96,20 +98,15 @@ def _renew(rows: Floats, row: int, wanted: Lanes, new: Lanes) -> Lanes:
 
 @inlined
 def _refactor(plan: Plan, work: Work, wanted: Lanes) -> None:
-    nodes, entries, transistors = plan.sizes[0], plan.sizes[1], plan.sizes[2]
     matrix, held = work.matrix, work.transistors
-    for row in range(nodes + 2 * entries + 1):
-        store(matrix, row, plan.linear_siemens[row])
-    for index in range(transistors):
-        amperes, by_gate, by_source, by_drain = _evaluate(plan, work, index)
+    reset(plan, NONLINEAR, matrix)
+    for index in range(plan.sizes[2]):
         first, stamps = index * TRANSISTOR_ROWS, plan.terminals[index, 3:]
-        _transfer(matrix, stamps[3], stamps[0], _renew(held, first + _GATE_SLOPE, wanted, by_gate))
-        _transfer(matrix, stamps[4], stamps[1], _renew(held, first + _SOURCE_SLOPE, wanted, by_source))
-        _transfer(matrix, stamps[5], stamps[2], _renew(held, first + _DRAIN_SLOPE, wanted, by_drain))
-        _renew(held, first + _REMAINDER, wanted, _remainder(plan, work, index, amperes))
-    factorise(
-        matrix, nodes, entries, plan.column_sizes, plan.fill_rows, load(work.status, _MIRRORED) > 0.0, work.damping
-    )
+        for terminal in range(3):
+            slope = _renew(held, first + _GATE_SLOPE + terminal, wanted, load(held, first + _LATEST + 1 + terminal))
+            _transfer(matrix, stamps[3 + terminal], stamps[terminal], slope)
+        _renew(held, first + _REMAINDER, wanted, _remainder(plan, work, index, load(held, first + _LATEST)))
+    factorise(plan, NONLINEAR, matrix, load(work.status, _MIRRORED) > 0.0, work.damping)
 
 
 @inlined
@@ -119,17 +116,33 @@ def _transfer(rows: Floats, giver: int, taker: int, amount: Lanes) -> None:
 
 
 @inlined
+def _solve_linear_part(plan: Plan, work: Work, active: Lanes) -> Lanes:
+    """Return the farthest that a node moved."""
+    nodes, move_v = plan.parts[NONLINEAR, NODES], broadcast(0.0)
+    for node in range(nodes):
+        store(work.solution, node, load(work.sources, node))
+    solve(plan, LINEAR, work.matrix, work.solution)
+    for node in range(nodes):
+        move_v = maximum(move_v, absolute(load(work.solution, node) - load(work.volts, node)))
+        _renew(work.volts, node, active, load(work.solution, node))
+    return move_v
+
+
+@inlined
 def _iterate(plan: Plan, work: Work, active: Lanes, cautious: bool, least_v: float) -> Lanes:
     """Move the active lanes to the linear model's solution. Return the farthest that it asked for."""
-    nodes, solution = plan.sizes[0], work.solution
-    for node in range(nodes):
+    first_node, nodes, solution = plan.parts[NONLINEAR, NODES], plan.sizes[0], work.solution
+    for node in range(first_node, nodes):
         store(solution, node, load(work.sources, node) + load(work.damping, node) * load(work.volts, node))
     for index in range(plan.sizes[2]):
-        remainder = load(work.transistors, index * TRANSISTOR_ROWS + _REMAINDER)
+        gate, first = plan.terminals[index, 0], index * TRANSISTOR_ROWS
+        remainder = load(work.transistors, first + _REMAINDER)
+        if gate < first_node:
+            remainder += load(work.transistors, first + _GATE_SLOPE) * load(work.volts, gate)
         _transfer(solution, plan.terminals[index, 1], plan.terminals[index, 2], remainder)
-    solve(work.matrix, nodes, plan.sizes[1], plan.substitutions, solution)
+    solve(plan, NONLINEAR, work.matrix, solution)
     move_v = broadcast(0.0)
-    for node in range(nodes):
+    for node in range(first_node, nodes):
         old_v, new_v = load(work.volts, node), load(solution, node)
         move_v = maximum(move_v, absolute(new_v - old_v))
         # No node can leave the rails.
@@ -149,8 +162,12 @@ def _update_remainders(plan: Plan, work: Work, active: Lanes) -> Lanes:
     """Return the worst error of the linear model, as the voltage that would explain it."""
     held, error_v = work.transistors, broadcast(0.0)
     for index in range(plan.sizes[2]):
-        amperes, _, by_source, by_drain = _evaluate(plan, work, index)
-        row = index * TRANSISTOR_ROWS + _REMAINDER
+        amperes, by_gate, by_source, by_drain = _evaluate(plan, work, index)
+        row, latest = index * TRANSISTOR_ROWS + _REMAINDER, index * TRANSISTOR_ROWS + _LATEST
+        store(held, latest, amperes)
+        store(held, latest + 1, by_gate)
+        store(held, latest + 2, by_source)
+        store(held, latest + 3, by_drain)
         old, new = load(held, row), _remainder(plan, work, index, amperes)
         _renew(held, row, active, new)
         error_v = maximum(error_v, absolute(new - old) / (by_source - by_drain + _FLOOR_SIEMENS))
@@ -164,6 +181,10 @@ def settle(plan: Plan, work: Work) -> None:
     active = load(status, ACTIVE) > 0.0
     stale = active & (load(status, FACTORED) <= 0.0)
     store(status, FACTORED, where(active, 1.0, load(status, FACTORED)))
+    if any_lane(stale):
+        _update_remainders(plan, work, stale)
+        reset(plan, LINEAR, work.matrix)
+        factorise(plan, LINEAR, work.matrix, stale, work.damping)
     last_error_v = broadcast(1e9)
     for iteration in range(_MAX_ITERATIONS):
         phase, within_phase = iteration // _PHASE_ITERATIONS, iteration % _PHASE_ITERATIONS
@@ -172,7 +193,8 @@ def settle(plan: Plan, work: Work) -> None:
             _refactor(plan, work, stale)
         # A follower at its threshold circles by the least move, so that shrinks as a phase goes on.
         least_v = _LEAST_MOVE_V * 0.5 ** max(within_phase - _COARSE_ITERATIONS, 0)
-        move_v = _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS, least_v)
+        move_v = broadcast(0.0) if iteration else _solve_linear_part(plan, work, active)
+        move_v = maximum(move_v, _iterate(plan, work, active, within_phase >= _BOLD_ITERATIONS, least_v))
         error_v = _update_remainders(plan, work, active)
         active = active & ~((move_v < _SETTLED_MOVE_V) & (error_v < _SETTLED_ERROR_V))
         if not any_lane(active):

@@ -3,6 +3,9 @@
 Nodes that only switches touch are eliminated here, once. The rest are numbered in pivot order,
 followed by ground and the supply. The matrix is stored as rows of a table: the diagonal, the
 entries below it column by column, their mirror images above it, and one row for rail entries.
+
+A net that meets no transistor but at a gate depends on no other. Such nodes come first, as the matrix's linear part,
+which is solved once a step. They would otherwise join all the nets that they gate, and fill the matrix.
 """
 
 from collections.abc import Sequence
@@ -16,7 +19,7 @@ from evotick_runtime.chip import SUPPLY_V
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_sims.chip.elimination import Mesh
 from evotick_sims.chip.genome import CELL_POLARITY, GND, NODE_COUNT, OPEN, PIN_NODES, VDD, Circuit
-from evotick_sims.chip.pruning import live_part
+from evotick_sims.chip.pruning import live_part, nets_of
 from evotick_sims.chip.settings import ChipSettings
 
 Rows = NDArray[np.uint16]
@@ -26,6 +29,9 @@ _MAX_EARLY_DEGREE = 7
 
 # Columns of Plan.devices.
 POLARITY, GATE_RAIL_V, SOURCE_RAIL_V, DRAIN_RAIL_V, CELL, WIDTH_UM, LENGTH_UM = range(7)
+# The matrix's parts, and the columns of Plan.parts.
+LINEAR, NONLINEAR = range(2)
+NODES, ENTRIES, FILLS = range(3)
 
 
 class Plan(NamedTuple):
@@ -33,6 +39,8 @@ class Plan(NamedTuple):
 
     sizes: Indices
     """How many nodes, entries below the diagonal, and transistors."""
+    parts: Indices
+    """The first node, entry and product of each part of the matrix; and then the ends."""
     linear_siemens: Floats
     """The matrix without the transistors."""
     history_siemens: Floats
@@ -47,6 +55,8 @@ class Plan(NamedTuple):
     devices: Floats
     pin_nodes: Rows
     """The input pins' nodes, then the observed pins'. A pruned input drives ground's row."""
+    nets: Indices
+    """The net of each node."""
 
 
 def make_plan(
@@ -66,10 +76,15 @@ def make_plan(
     own, far, link_siemens = mesh.links_from(np.flatnonzero(live))
     shunt_siemens, history_siemens = mesh.shunts.copy()
 
+    nets, is_nonlinear = nets_of(circuit), np.full(OPEN, not as_transistors)
+    channels = circuit.terminals[:, 1:]
+    is_nonlinear[nets[channels[channels < GND]]] = True
+    is_nonlinear[:GND], is_nonlinear[GND:] = is_nonlinear[nets], False
     pairs = circuit.terminals[:, [[0, 1], [0, 2], [1, 2]]].reshape(-1, 2)
     if as_transistors:
-        mesh.connect(pairs[(pairs < GND).all(axis=1) & (pairs[:, 0] != pairs[:, 1])], 0.0)
-    nodes = mesh.eliminate(live, NODE_COUNT)
+        mesh.connect(pairs[is_nonlinear[pairs].all(axis=1) & (pairs[:, 0] != pairs[:, 1])], 0.0)
+    linear = mesh.eliminate(live & ~is_nonlinear, NODE_COUNT)
+    nodes = np.concatenate([linear, mesh.eliminate(live & is_nonlinear, NODE_COUNT)])
     count = len(nodes)
     number = np.full(OPEN, count)
     number[nodes], number[VDD] = np.arange(count), count + 1
@@ -80,12 +95,14 @@ def make_plan(
     linear_siemens[matrix_row[number[own], number[far]]] = -link_siemens
     linear_siemens[:count] = (shunt_siemens + np.bincount(own, link_siemens, NODE_COUNT))[nodes]
     column_sizes = mesh.degree[nodes].astype(np.uint16)
-    fill_rows = np.empty(np.square(mesh.degree[nodes]).sum(), np.uint16)
+    parts = np.array([(len(own), own.sum(), own @ own) for own in map(mesh.degree.take, (nodes[:0], linear, nodes))])
+    fill_rows = np.empty(parts[-1, FILLS], np.uint16)
     _list_fill(column_sizes, row, matrix_row, fill_rows)
     terminals = number[circuit.terminals]
     stamps = matrix_row[terminals[:, 1:, None], terminals[:, None, :]].reshape(-1, 6)
     plan = Plan(
         np.array([count, len(row), len(terminals)]),
+        parts,
         linear_siemens,
         history_siemens[nodes],
         column_sizes,
@@ -94,6 +111,7 @@ def make_plan(
         np.column_stack([terminals, stamps]).astype(np.uint16),
         _devices(circuit),
         number[pin_nodes].astype(np.uint16),
+        nets[nodes],
     )
     return plan, nodes
 
@@ -111,7 +129,7 @@ def stack_plans(plans: Sequence[Plan]) -> Plan:
 @inlined
 def plan_of(p: Any, i: int) -> Plan:
     """One circuit's plan, from the fields of a stack."""
-    return Plan(p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i], p[8][i])
+    return Plan(p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i], p[8][i], p[9][i], p[10][i])
 
 
 def _resistor_mesh(circuit: Circuit, input_pins: Sequence[int], settings: ChipSettings) -> Mesh:

@@ -16,7 +16,7 @@ from evotick_runtime.compile.lanes import WIDTH, Lanes, blocks_for, broadcast, l
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.neurons import tanh
 from evotick_sims.chip.genome import GND, Circuit
-from evotick_sims.chip.plan import LENGTH_UM, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
+from evotick_sims.chip.plan import LENGTH_UM, NONLINEAR, WIDTH_UM, Plan, make_plan, plan_of, stack_plans
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.chip.sparse import factorise, solve
 
@@ -67,7 +67,7 @@ def _plan(circuit: Circuit, wiring: Wiring, settings: ChipSettings) -> Plan:
 def _factorise_all(plans: Any, matrices: Floats, unused: Floats) -> None:
     for index in range(len(matrices)):
         plan, never = plan_of(plans, index), broadcast(0.0) > 1.0
-        factorise(matrices[index], plan.sizes[0], plan.sizes[1], plan.column_sizes, plan.fill_rows, never, unused)
+        factorise(plan, NONLINEAR, matrices[index], never, unused)
 
 
 @inlined
@@ -116,7 +116,7 @@ def _step(
             for unit in range(plan.sizes[2] if sweep or rule == Rule.DYNA else 0):
                 drain = plan.terminals[unit, 2]
                 store(volts, drain, load(volts, drain) + load(driven_v, unit) * (1.0 / switch_ohm))
-            solve(matrices[circuit], nodes, plan.sizes[1], plan.substitutions, volts)
+            solve(plan, NONLINEAR, matrices[circuit], volts)
             store(volts, nodes, 0.0)
             store(volts, nodes + 1, SUPPLY_V)
             for unit in range(plan.sizes[2] if sweep < sweeps else 0):
