@@ -35,7 +35,7 @@ SETTINGS = {"robot": "epuck", "robot.radius_cm": ENKI_RADIUS_CM, "success.stop":
 
 class Scorer:
     def __init__(self, arena, ask):
-        world = world_for(arena, 20, [Trial((0,))], 1, 0)
+        world = world_for([arena], 20, [Trial((0,))], 1, 0)
         self.world, self.ask, self.rows = world._replace(obstacles=world.obstacles[0]), ask, []
 
     async def start(self, info, request_stop):

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 MAX_SIDE_CM = 10_000
 MAX_OBSTACLES = 20_000
@@ -86,6 +86,10 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     """Each trial moves each cylinder by up to this, along each axis."""
     cylinder_tint: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """Each trial changes each cylinder's red, green and blue by up to this share."""
+    obstacle_offset_cm: Point = (0.0, 0.0)
+    """Moves all the walls and cylinders together."""
+    obstacles_mirrored: bool = False
+    """Then swaps their left and right."""
     posters: tuple[Poster, ...] = ()
     target: Zone | None = None
     """Marked on the nearest wall by a red sheet beside a black one."""
@@ -120,6 +124,15 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def is_buried(self, zone: Zone) -> bool:
         return bool(self.gaps_cm(complex(*zone.centre_cm)) < -1e-9)
 
+    def emptied(self) -> "Arena":
+        """With no walls or cylinders inside it."""
+        return structs.replace(self, walls=(), cylinders=(), obstacle_offset_cm=(0.0, 0.0), obstacles_mirrored=False)
+
+    def painted(self, reflectance: float) -> "Arena":
+        """With this reflectance on every wall."""
+        walls = tuple(structs.replace(wall, reflectance=reflectance) for wall in self.walls)
+        return structs.replace(self, reflectance=reflectance, walls=walls)
+
     def zones(self) -> dict[str, Zone]:
         named = {"target": self.target, "lamp": self.lamp, "switch": self.switch}
         return {name: zone for name, zone in named.items() if zone is not None}
@@ -127,7 +140,7 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def capsules(self) -> list[Capsule]:
         """Everything solid. The cylinders come last."""
         return self._bars() + [
-            Capsule(*each.centre_cm, *each.centre_cm, each.radius_cm, each.reflectance, *each.colour)
+            Capsule(*2 * self._placed(each.centre_cm), each.radius_cm, each.reflectance, *each.colour)
             for each in self.cylinders
         ]
 
@@ -147,18 +160,24 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
             "width_cm": self.width_cm,
             "height_cm": self.height_cm,
             "walls": [[*bar[:4], 2 * bar.radius_cm] for bar in self._bars()],
-            "cylinders": [[*each.centre_cm, each.radius_cm] for each in self.cylinders],
+            "cylinders": [[*self._placed(each.centre_cm), each.radius_cm] for each in self.cylinders],
             "patches": {name: [*each.centre_cm, each.radius_cm] for name, each in self.zones().items()},
         }
 
     def _bars(self) -> list[Capsule]:
         right, top = self.width_cm, self.height_cm
         corners = ((0, 0), (right, 0), (right, top), (0, top), (0, 0))
+        walls = [(Wall(corners, 0, self.reflectance, self.colour), list[Point](corners))]
+        walls += [(wall, [*map(self._placed, wall.points_cm)]) for wall in self.walls]
         return [
             Capsule(*start, *end, wall.thickness_cm / 2, wall.reflectance, *wall.colour)
-            for wall in (Wall(corners, 0, self.reflectance, self.colour), *self.walls)
-            for start, end in pairwise(wall.points_cm)
+            for wall, points in walls
+            for start, end in pairwise(points)
         ]
+
+    def _placed(self, point: Point) -> Point:
+        x_cm, y_cm = point[0] + self.obstacle_offset_cm[0], point[1] + self.obstacle_offset_cm[1]
+        return self.width_cm - x_cm if self.obstacles_mirrored else x_cm, y_cm
 
     def _sheet(self, poster: Poster, widths_to_the_right: float = 0.0) -> Capsule:
         (x, y), right, top = poster.at_cm, self.width_cm, self.height_cm

@@ -1,15 +1,13 @@
 """Drive robots along arcs until they touch something."""
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import broadcast, first_lane
-from evotick_sims.geometry import COS, LENGTH, RADIUS, SIN, in_frame_of, ray_cm, rotate_inverse
-from evotick_sims.robot import Robot
+from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, rotate_inverse
+from evotick_sims.motors import drive_of, lagged_speed, target_speed
 from evotick_sims.scene import (
     AHEAD_X,
     AHEAD_Y,
@@ -28,29 +26,8 @@ MAX_CHORD_CM = 2.0
 """A longer arc is followed in pieces, each swept exactly."""
 
 
-class Drive(NamedTuple):
-    radius_cm: float
-    wheel_base_cm: float
-    top_step_cm: float
-    steps: float
-    deadband: float
-    left_gain: float
-    right_gain: float
-    contact_ends: float
-
-
-def drive_of(robot: Robot, step_s: float, contact_ends: bool) -> Drive:
-    sizes = (robot.radius_cm, robot.wheel_base_cm, robot.top_speed_cm_s * step_s)
-    return Drive._make(map(float, (*sizes, robot.drive_steps, robot.deadband, *robot.wheel_gains, contact_ends)))
-
-
-@inlined
-def _wheel(drive: Drive, command: float, noise: float) -> float:
-    share = 0.0 if math.isnan(command) else min(max(command, -1.0), 1.0)
-    if drive.steps:
-        value = np.rint(share * drive.steps)
-        share = value / drive.steps if abs(value) > drive.deadband else 0.0
-    return share * (1.0 + noise)
+_OUTWARDS = 1e-6
+"""A slide leans this far from the surface, or rounding could make it count as going in."""
 
 
 @inlined
@@ -68,7 +45,35 @@ def _sweep_cm(world: World, radius_cm: float, x_cm: float, y_cm: float, cos: flo
 
 
 @inlined
-def _slide(world: World, radius_cm: float, state: Floats, forward_cm: float) -> bool:
+def _away_from_nearest(world: World, x_cm: float, y_cm: float) -> tuple[float, float]:
+    """A unit vector, from the nearest obstacle to a point outside it."""
+    nearest_cm, away_x, away_y = NO_HIT_CM, 0.0, 0.0
+    for entry in obstacles_near(world, x_cm, y_cm):
+        obstacle = world.obstacles[world.nearby[entry]]
+        along_cm, beside_cm = in_frame_of(obstacle, x_cm, y_cm)
+        own_cm = gap_cm(obstacle, along_cm, beside_cm)
+        if own_cm < nearest_cm:
+            beyond_cm = along_cm - min(max(along_cm, 0.0), obstacle[LENGTH])
+            away_x, away_y = rotate_inverse(beyond_cm, beside_cm, obstacle[COS], -obstacle[SIN])
+            nearest_cm = own_cm
+    length_cm = math.hypot(away_x, away_y)
+    return away_x / length_cm, away_y / length_cm
+
+
+@inlined
+def _slide(world: World, radius_cm: float, state: Floats, blocked_x_cm: float, blocked_y_cm: float) -> None:
+    """Make the part of a blocked move that is along the obstacle."""
+    x_cm, y_cm = state[X_CM], state[Y_CM]
+    away_x, away_y = _away_from_nearest(world, x_cm, y_cm)
+    along_cm = blocked_y_cm * away_x - blocked_x_cm * away_y
+    sign = math.copysign(1.0, along_cm)
+    cos, sin = _OUTWARDS * away_x - sign * away_y, _OUTWARDS * away_y + sign * away_x
+    moved_cm = min(abs(along_cm), _sweep_cm(world, radius_cm, x_cm, y_cm, cos, sin))
+    state[X_CM], state[Y_CM], state[FREE_CM] = x_cm + moved_cm * cos, y_cm + moved_cm * sin, 0.0
+
+
+@inlined
+def _advance(world: World, radius_cm: float, sliding: float, state: Floats, forward_cm: float) -> bool:
     """Move straight ahead or back. Return whether the robot was stopped short."""
     sign, wanted_cm = math.copysign(1.0, forward_cm), abs(forward_cm)
     x_cm, y_cm, cos, sin = state[X_CM], state[Y_CM], sign * state[AHEAD_X], sign * state[AHEAD_Y]
@@ -80,11 +85,14 @@ def _slide(world: World, radius_cm: float, state: Floats, forward_cm: float) -> 
             moved_cm = min(wanted_cm, _sweep_cm(world, radius_cm, x_cm, y_cm, cos, sin))
     state[X_CM], state[Y_CM] = x_cm + moved_cm * cos, y_cm + moved_cm * sin
     state[FREE_CM] -= moved_cm
+    slid_cm = sliding * (wanted_cm - moved_cm)
+    if slid_cm:
+        _slide(world, radius_cm, state, slid_cm * cos, slid_cm * sin)
     return moved_cm < wanted_cm
 
 
 @inlined
-def _follow_arc(world: World, radius_cm: float, state: Floats, arc_cm: float, turn_rad: float) -> bool:
+def _follow_arc(world: World, radius_cm: float, sliding: float, state: Floats, arc_cm: float, turn_rad: float) -> bool:
     """Return whether the robot was stopped. It still turns, so it can always get away."""
     pieces = int(abs(arc_cm) / MAX_CHORD_CM) + 1
     half_rad = turn_rad / (2 * pieces)
@@ -93,29 +101,45 @@ def _follow_arc(world: World, radius_cm: float, state: Floats, arc_cm: float, tu
     stopped = False
     for _ in range(pieces):
         state[AHEAD_X], state[AHEAD_Y] = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
-        stopped = stopped or _slide(world, radius_cm, state, chord_cm)
+        if sliding or not stopped:
+            stopped |= _advance(world, radius_cm, sliding, state, chord_cm)
         state[AHEAD_X], state[AHEAD_Y] = rotate_inverse(state[AHEAD_X], state[AHEAD_Y], cos, -sin)
     return stopped
 
 
 @kernel
-def move(world_fields: Any, state: Floats, active: Flags, drive_fields: Any, noise: Floats, commands: Floats) -> int:
+def move(
+    world_fields: Any,
+    state: Floats,
+    active: Flags,
+    radius_cm: float,
+    contact_ends: bool,
+    drives: Floats,
+    noises: Floats,
+    mishaps: Floats,
+    commands: Floats,
+) -> int:
     """Advance the active robots by a step. Return how many are still active."""
-    drive = Drive(*drive_fields)
     trial, remaining = -1, 0
     for robot in range(len(active)):
-        own, trial = state[:, robot], trial + 1 if trial + 1 < len(noise) else 0
+        own, trial = state[:, robot], trial + 1 if trial + 1 < len(noises) else 0
         own[LEFT_WHEEL] = own[RIGHT_WHEEL] = 0.0
         if not active[robot]:
             continue
-        left = own[LEFT_WHEEL] = drive.left_gain * _wheel(drive, commands[0, robot], noise[trial, 0])
-        right = own[RIGHT_WHEEL] = drive.right_gain * _wheel(drive, commands[1, robot], noise[trial, 1])
-        turn_rad = (right - left) * drive.top_step_cm / drive.wheel_base_cm
-        world = world_of(world_fields, robot)
+        drive, noise, chances = drive_of(drives, trial), noises[trial], mishaps[trial]
+        for wheel in range(2):
+            target = target_speed(drive, own, wheel, commands[wheel, robot], noise, chances)
+            own[LEFT_WHEEL + wheel] = lagged_speed(drive, own, wheel, target)
+        left = own[LEFT_WHEEL] * (1.0 - 2.0 * drive.slip * chances[0])
+        right = own[RIGHT_WHEEL] * (1.0 - 2.0 * drive.slip * chances[1])
+        arc_cm, turn_rad = (
+            (left + right) / 2 * drive.top_step_cm,
+            (right - left) * drive.top_step_cm / drive.wheel_base_cm,
+        )
         own[STEPS] += 1.0
-        stopped = _follow_arc(world, drive.radius_cm, own, (left + right) / 2 * drive.top_step_cm, turn_rad)
+        stopped = _follow_arc(world_of(world_fields, robot), radius_cm, drive.sliding, own, arc_cm, turn_rad)
         own[HEADING_RAD] += turn_rad
         own[TOUCHING] = stopped
-        active[robot] = not (stopped and drive.contact_ends)
+        active[robot] = not (stopped and contact_ends)
         remaining += active[robot]
     return remaining

@@ -25,6 +25,13 @@ def rival_trials(trials: Sequence[Trial]) -> list[Trial]:
     return [Trial((*trial.key, Use.RIVAL)) for trial in trials]
 
 
+def _starting_anywhere(settings: WorldSettings) -> WorldSettings:
+    arena, *arenas = (
+        structs.replace(each, start_cm=None, start_heading_deg=None) for each in (settings.arena, *settings.arenas)
+    )
+    return replace(settings, arena=arena, arenas=arenas)
+
+
 class RivalRule(Rule):
     """The rivals have a simulation of their own, and drive themselves. Both sides choose before either moves."""
 
@@ -35,8 +42,7 @@ class RivalRule(Rule):
     ) -> None:
         own = Rule()
         own.disc_radius_cm, self.disc_radius_cm = own_radius_cm, settings.robot.radius_cm
-        anywhere = structs.replace(settings.arena, start_cm=None, start_heading_deg=None)
-        self._settings = replace(settings, arena=anywhere, rules=[*settings.rules, own])
+        self._settings = _starting_anywhere(replace(settings, robots=(), rules=[*settings.rules, own]))
         self._steering_for, self._contact_cm = steering_for, own_radius_cm + self.disc_radius_cm + _CONTACT_CM
 
     def start(self, scene: Scene, robots: Flags) -> None:
@@ -57,7 +63,7 @@ class RivalRule(Rule):
         self._rivals.read_sensors()
 
     def arena_changed(self, scene: Scene, before: Arena) -> None:
-        self._rivals.change_arena(scene.arena)
+        self._rivals.change(replace(self._settings, arena=scene.arena, arenas=cast(Simulation, scene).settings.arenas))
         self._rivals.move_disc(scene.state[POSE][:2])
         self._rivals.restart_sensors()
         self._show_rivals(scene)

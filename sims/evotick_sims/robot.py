@@ -41,6 +41,12 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     wheel_gains: tuple[Gain, Gain] = (1.0, 1.0)
     motor_noise: Share = 0.02
     """The standard deviation of each wheel's speed, as a share of it."""
+    motor_lag_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
+    """The time in which a wheel gets 63% of the way to a new speed."""
+    wheel_slip: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+    """The mean share of a wheel's turning that does not move the robot. On each step it is from none to twice this."""
+    wall_sliding: Share = 0.0
+    """The share of its motion along an obstacle that a robot keeps when it is pressed against one."""
     ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (90, 45, 0, -45, -90, 180)
     ir_names: tuple[SensorName, ...] = ()
     """A channel for each sensor, beside the six common ones."""
@@ -51,6 +57,8 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     ir_wall_table: IrTable | None = None
     """Real readings, which replace the rays."""
     ir_cylinder_table: IrTable | None = None
+    ir_gain: Gain = 1.0
+    """Scales every infrared reading, as paler surfaces or brighter emitters would."""
     ir_noise: Share = 0.01
     ir_steps: Steps = 1023
     """The whole number that means a full reading; 0 for continuous readings."""
@@ -64,6 +72,10 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     """Channels that read 0."""
     delay_s: Delay = 0.0
     """How late the sensors report. A panoramic camera has its own delay."""
+    jitter_s: Delay = 0.0
+    """Each reading is later by up to this much more."""
+    packet_loss: Share = 0.0
+    """The chance that a step's readings are lost, and that its command is. The last ones then stay in force."""
 
     def __post_init__(self) -> None:
         count = len(self.ir_angles_deg)
@@ -85,6 +97,11 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     def ir_range_cm(self) -> float:
         tables = list(filter(None, (self.ir_wall_table, self.ir_cylinder_table)))
         return max(table.range_cm for table in tables) if tables else self.ir_curve[-1][0]
+
+    @property
+    def ir_fan_rad(self) -> list[float]:
+        """The directions of a sensor's rays, from the way that it faces."""
+        return [(ray - (self.ir_rays - 1) / 2) * self.ir_ray_spacing_rad for ray in range(self.ir_rays)]
 
     @property
     def deadband_share(self) -> float:

@@ -16,7 +16,10 @@ from evotick_sims.trials import Noise, Trial
 
 # Rows of the state. The heading is also kept as a unit vector, which saves most of a step's trigonometry.
 # The rows from X_CM on have names, and the rules' variables follow them.
-STEPS, AHEAD_X, AHEAD_Y, FREE_CM, X_CM, Y_CM, HEADING_RAD, LEFT_WHEEL, RIGHT_WHEEL, TOUCHING = range(10)
+STEPS, AHEAD_X, AHEAD_Y, FREE_CM = range(4)
+DRIVES, SPEEDS = 4, 6
+"""Two rows each: the share of full drive that each motor was last told, and its speed at the end of the step."""
+X_CM, Y_CM, HEADING_RAD, LEFT_WHEEL, RIGHT_WHEEL, TOUCHING = range(8, 14)
 POSE = slice(X_CM, HEADING_RAD + 1)
 
 
@@ -74,6 +77,11 @@ class Scene:
 
     def place(self, robots: Flags, x_cm: ArrayLike, y_cm: ArrayLike, heading_rad: ArrayLike) -> None:
         """Move the robots whose flag is set to free places. Each value is one number, or has shape (robots,)."""
+        self.put(robots, x_cm, y_cm, heading_rad)
+        self.last_state[:, robots] = self.state[:, robots]
+
+    def put(self, robots: Flags, x_cm: ArrayLike, y_cm: ArrayLike, heading_rad: ArrayLike) -> None:
+        """The same, as if they had driven there: a late sensor still reads from along the way."""
         for row, values in ((X_CM, x_cm), (Y_CM, y_cm), (HEADING_RAD, heading_rad), (FREE_CM, 0.0)):
             np.copyto(self.state[row], values, where=robots)
         # math, because NumPy's vector routines may round differently from one array length to another.
@@ -81,7 +89,6 @@ class Scene:
         self.state[AHEAD_X, robots], self.state[AHEAD_Y, robots] = (
             [*map(each, headings)] for each in (math.cos, math.sin)
         )
-        self.last_state[:, robots] = self.state[:, robots]
 
     def move_disc(self, centres_cm: Floats) -> None:
         """Put the rule's disc, which each robot has its own copy of, at these centres, of shape (2, robots)."""

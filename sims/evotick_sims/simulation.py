@@ -1,6 +1,6 @@
 """A batch of simulated robots that share an arena but never meet."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -11,10 +11,11 @@ from evotick_runtime.wheeled import LIGHT_NAMES, PIXEL_NAMES, WHEEL_NAMES
 from evotick_sims import motion
 from evotick_sims.arena import Arena
 from evotick_sims.delay import DelayLine
+from evotick_sims.motors import MISHAPS, drive_table
 from evotick_sims.robot import Robot
 from evotick_sims.rules import Rule
 from evotick_sims.scene import STEPS, X_CM, Scene
-from evotick_sims.sensors.base import Sensor, Variables
+from evotick_sims.sensors.base import Reader, Sensor, Variables
 from evotick_sims.sensors.infrared import Infrared
 from evotick_sims.spawn import start_pose
 from evotick_sims.trials import Noise, Trial, Use
@@ -23,7 +24,7 @@ from evotick_sims.world import world_for
 
 @dataclass(frozen=True)
 class WorldSettings:
-    """What all the trials of a simulation have in common."""
+    """A simulation's world, which all its trials share unless `robots` and `arenas` say otherwise."""
 
     arena: Arena
     robot: Robot
@@ -33,6 +34,12 @@ class WorldSettings:
     """The channels that will be read. The light sensors, the line camera and variables are senses only if wanted."""
     rules: Sequence[Rule] = ()
     evolved_sensors: Sequence[Sensor] = ()
+    robots: Sequence[Robot] = ()
+    """Each trial's own. Only its drive, its link and its infrared gain and noise are read."""
+    arenas: Sequence[Arena] = ()
+    """Each trial's own. Only its obstacles and its start are read."""
+    added_delay_s: float = 0.0
+    """On top of every sensor's own."""
 
 
 class Simulation(Scene):
@@ -45,14 +52,14 @@ class Simulation(Scene):
         self.commands: Sequence[str] = (*WHEEL_NAMES, *(name for rule in self._rules for name in rule.commands))
         variables = [name for rule in self._rules for name in rule.variables]
         super().__init__(settings.arena, settings.step_s, trials, copies, [*variables, *self.commands[2:]])
-        self.sensors = _sensors(settings, tuple(name for name in variables if name in settings.wanted))
+        self._sensed_variables = tuple(name for name in variables if name in settings.wanted)
+        self.sensors = self._sensors()
         self.senses: Sequence[str] = [name for sensor in self.sensors for name in sensor.channels]
         self.image_senses: Collection[str] = {
             name for sensor in self.sensors if sensor.is_image for name in sensor.channels
         }
         self._readings = np.zeros((len(self.senses), len(self.active)))
-        self._dead_rows = [row for row, name in enumerate(self.senses) if name in settings.robot.dead_sensors]
-        self._wheel_noise = Noise(trials, Use.WHEELS, 2, settings.robot.motor_noise)
+        self._attached: list[Callable[[Simulation], None]] = []
         self._build()
         if discs_cm is not None:
             self.move_disc(discs_cm)
@@ -79,7 +86,7 @@ class Simulation(Scene):
     def move(self, commands: Floats) -> int:
         if self._reads_between_steps:
             self.last_state[:] = self.state
-        remaining = motion.move(*self._motion, next(self._wheel_noise), commands)
+        remaining = self._drive_wheels(commands, next(self._wheel_noise), next(self._mishaps))
         if len(commands) > 2:
             self.state[2 - len(commands) :] = np.nan_to_num(np.clip(commands[2:], -1, 1))
         for rule in self._rules:
@@ -112,58 +119,82 @@ class Simulation(Scene):
             line.refill(robots)
         self._readings[self._dead_rows] = 0.0
 
-    def change_arena(self, arena: Arena) -> None:
-        """Carry on from the same places in a changed world."""
-        before, self.arena = self.arena, arena
+    def change(self, settings: WorldSettings) -> None:
+        """Carry on from the same places in a changed world, which has the same senses and the same rules."""
+        before, self.arena, self.settings = self.arena, settings.arena, settings
+        self.sensors = self._sensors()
         self._build()
         self.place(np.ones_like(self.active), *self.inspect()[:3])
         for rule in self._rules:
             rule.arena_changed(self, before)
         self.restart_sensors()
 
-    def add_delay_line(self, line: DelayLine) -> None:
-        self._lines.append(line)
-        self._reads_between_steps |= line.step_share > 0
+    @property
+    def robots(self) -> Sequence[Robot]:
+        """Each trial's."""
+        return self.settings.robots or [self.settings.robot] * len(self.trials)
+
+    @property
+    def arenas(self) -> Sequence[Arena]:
+        return self.settings.arenas or [self.arena] * len(self.trials)
+
+    def attach(self, connect: Callable[["Simulation"], None]) -> None:
+        """Call this now and after each change, for it to add a delay line."""
+        self._attached.append(connect)
+        connect(self)
+
+    def add_delay_line(self, read: Reader, readings: Floats, rows: slice, delays_s: Sequence[float]) -> DelayLine:
+        late_s = [each + self.settings.added_delay_s for each in delays_s]
+        self._lines.append(line := DelayLine(self, read, readings, rows, late_s, self.robots))
+        self._reads_between_steps |= line.reads_between_steps
+        return line
+
+    def _drive_wheels(self, commands: Floats, noises: Floats, mishaps: Floats) -> int:
+        return motion.move(*self._motion, self._drives, noises, mishaps, commands)
+
+    def _sensors(self) -> list[Sensor]:
+        """Imports are late, so that a sensor that is not used is never compiled or loaded."""
+        settings, robot = self.settings, self.settings.robot
+        sensors = list[Sensor]([Infrared(robot, self.robots)])
+        if settings.arena.lamp or any(name in settings.wanted for name in LIGHT_NAMES):
+            from evotick_sims.sensors.light import Light
+
+            sensors.append(Light(robot))
+        if any(name in settings.wanted for name in PIXEL_NAMES):
+            from evotick_sims.sensors.line_camera import LineCamera
+
+            sensors.append(LineCamera(robot.line_camera_deg))
+        variables = [Variables(self._sensed_variables)] if self._sensed_variables else []
+        return sorted([*sensors, *robot.sensors, *settings.evolved_sensors, *variables], key=lambda each: each.is_image)
 
     def _build(self) -> None:
         robot, disc_cm = self.settings.robot, max((rule.disc_radius_cm for rule in self._rules), default=0.0)
         reach_cm = robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)
-        self.world = world_for(self.arena, reach_cm, self.trials, self.copies, disc_cm)
-        self._motion = (
-            *self.kernel_arguments(),
-            tuple(motion.drive_of(robot, self.step_s, self.settings.contact_ends)),
-        )
+        self.world = world_for(self.arenas, reach_cm, self.trials, self.copies, disc_cm)
+        self._motion = (*self.kernel_arguments(), float(robot.radius_cm), self.settings.contact_ends)
+        self._drives = drive_table(robots := self.robots, self.step_s)
+        self._wheel_noise = Noise(self.trials, Use.WHEELS, 2, [each.motor_noise for each in robots])
+        has_mishaps = [bool(each.wheel_slip or each.packet_loss) for each in robots]
+        self._mishaps = Noise(self.trials, Use.MISHAPS, MISHAPS, has_mishaps, uniform=True)
+        self._dead_rows = [row for row, name in enumerate(self.senses) if name in robot.dead_sensors]
         self._lines: list[DelayLine] = []
-        self._reads_between_steps = False
+        self._reads_between_steps, delays_s = False, [each.delay_s for each in robots]
         bounds = pairwise(accumulate((len(sensor.channels) for sensor in self.sensors), initial=0))
         for sensor, rows in zip(self.sensors, bounds, strict=True):
-            delay_s = robot.delay_s if sensor.delay_s is None else sensor.delay_s
-            self.add_delay_line(DelayLine(self, sensor.build(self), self._readings, slice(*rows), delay_s))
+            self.add_delay_line(sensor.build(self), self._readings, slice(*rows), sensor.delays_s(delays_s))
+        for connect in self._attached:
+            connect(self)
 
     def _starts(self, robots: Sequence[int], trials: Sequence[Trial]) -> Floats:
-        layers, radius_cm = self.world.obstacles, self.settings.robot.radius_cm
-        worlds = (self.world._replace(obstacles=layers[robot % len(layers)]) for robot in robots)
-        return np.transpose(
-            [start_pose(self.arena, world, radius_cm, trial) for world, trial in zip(worlds, trials, strict=True)]
-        )
+        layers, arenas, radius_cm = self.world.obstacles, self.arenas, self.settings.robot.radius_cm
+        poses = []
+        for robot, trial in zip(robots, trials, strict=True):
+            world = self.world._replace(obstacles=layers[robot % len(layers)])
+            poses.append(start_pose(arenas[robot % len(arenas)], world, radius_cm, trial))
+        return np.transpose(poses)
 
     def _start(self, robots: Flags, poses: Floats) -> None:
         self.state[:, robots], self.active[robots] = 0.0, True
         self.place(robots, *poses)
         for rule in self._rules:
             rule.start(self, robots)
-
-
-def _sensors(settings: WorldSettings, variables: tuple[str, ...]) -> list[Sensor]:
-    """Imports are late, so that a sensor that is not used is never compiled or loaded."""
-    robot, sensors = settings.robot, list[Sensor]([Infrared(settings.robot)])
-    if settings.arena.lamp or any(name in settings.wanted for name in LIGHT_NAMES):
-        from evotick_sims.sensors.light import Light
-
-        sensors.append(Light(robot))
-    if any(name in settings.wanted for name in PIXEL_NAMES):
-        from evotick_sims.sensors.line_camera import LineCamera
-
-        sensors.append(LineCamera(robot.line_camera_deg))
-    sensors += [*robot.sensors, *settings.evolved_sensors, *([Variables(variables)] if variables else [])]
-    return sorted(sensors, key=lambda sensor: sensor.is_image)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evotick_runtime.arrays import Floats
 
@@ -23,6 +24,8 @@ class Use(IntEnum):
     LAYOUT = 5
     CONTROLLER = 6
     RIVAL = 7
+    MISHAPS = 8
+    LINK = 9
 
 
 class Trial(NamedTuple):
@@ -47,17 +50,22 @@ class Trial(NamedTuple):
 
 
 class Noise(Iterator[Floats]):
-    """Each step's noise, shape (trials, width): normal with deviation `size`, or uniform up to it."""
+    """Each step's noise, shape (trials, width): normal with deviation `size`, or uniform up to it.
 
-    def __init__(self, trials: Sequence[Trial], use: int, width: int, size: float = 1.0, uniform: bool = False) -> None:
-        self._size, self._is_uniform = size, uniform
-        self._streams = [trial.stream(use) for trial in trials] if size else []
-        self._block = np.zeros((max(_BLOCK_VALUES // width, 1) if size else 1, len(trials), width))
+    `size` is one number, or one for each trial.
+    """
+
+    def __init__(
+        self, trials: Sequence[Trial], use: int, width: int, size: ArrayLike = 1.0, uniform: bool = False
+    ) -> None:
+        self._size, self._is_uniform = np.reshape(size, (-1, 1)), uniform
+        self._streams = [trial.stream(use) for trial in trials] if self._size.any() else []
+        self._block = np.zeros((max(_BLOCK_VALUES // width, 1) if self._streams else 1, len(trials), width))
         self._step = -1
 
     def __next__(self) -> Floats:
         self._step = (self._step + 1) % len(self._block)
-        if self._size and not self._step:
+        if self._streams and not self._step:
             drawn = np.empty(self._block.swapaxes(0, 1).shape)
             for stream, own in zip(self._streams, drawn, strict=True):
                 (stream.random if self._is_uniform else stream.standard_normal)(out=own)

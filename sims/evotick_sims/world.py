@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from evotick_runtime.arrays import Floats, Indices
 from evotick_runtime.compile.kernels import inlined, kernel
-from evotick_sims.arena import BLACK, TALL_CM, Arena, Capsule
+from evotick_sims.arena import BLACK, BOUNDS, TALL_CM, Arena, Capsule
 from evotick_sims.geometry import BLUE, RED, X, Y, gap_cm, in_frame_of
 from evotick_sims.trials import Trial, Use
 
 _MAX_CELLS_A_SIDE = 256
-_FAR_AWAY_CM = -1e6
+_NOTHING = Capsule(-1e6, -1e6, -1e6, -1e6, 0.0, 1.0, *BLACK, 0.0)
+"""Far away, to fill a place in a layer that has fewer obstacles than others."""
 
 
 class World(NamedTuple):
@@ -46,42 +47,53 @@ def obstacle_table(capsules: Sequence[Capsule]) -> Floats:
 
 
 def world_for(
-    arena: Arena, reach_cm: float, trials: Sequence[Trial], copies: int, disc_radius_cm: float = 0.0
+    arenas: Sequence[Arena], reach_cm: float, trials: Sequence[Trial], copies: int, disc_radius_cm: float = 0.0
 ) -> World:
-    """One layer; or one for each trial if they vary; or one for each robot, whose disc is its last solid."""
-    world = _nominal_world(arena, float(reach_cm), disc_radius_cm)
-    layers = world.obstacles[None]
-    count = len(arena.cylinders)
-    if disc_radius_cm or (count and (arena.cylinder_shift_cm or arena.cylinder_tint)):
-        draws = np.array([trial.stream(Use.LAYOUT).uniform(-1, 1, (count, 5)) for trial in trials])
-        layers, end = np.repeat(layers, len(trials), axis=0), world.solids - bool(disc_radius_cm)
-        cylinders = layers[:, end - count : end]
-        cylinders[..., X : Y + 1] += arena.cylinder_shift_cm * draws[..., :2]
-        tinted = cylinders[..., RED : BLUE + 1] * (1 + arena.cylinder_tint * draws[..., 2:])
-        cylinders[..., RED : BLUE + 1] = np.minimum(tinted, 255)
+    """One layer; or one for each trial if they vary; or one for each robot, whose disc is its last solid.
+
+    `arenas` has each trial's. They have one size, and the same sheets.
+    """
+    are_same = all(arena == arenas[0] for arena in arenas[1:])
+    world = _indexed(tuple(arenas[:1] if are_same else arenas), float(reach_cm), disc_radius_cm)
+    layers, end = world.obstacles, world.solids - bool(disc_radius_cm)
+    if disc_radius_cm or any(each.cylinders and (each.cylinder_shift_cm or each.cylinder_tint) for each in arenas):
+        layers = np.resize(layers, (len(trials), *layers.shape[1:]))
+        for layer, arena, trial in zip(layers, arenas, trials, strict=True):
+            _scatter(layer[end - len(arena.cylinders) : end], arena, trial)
     return world._replace(obstacles=np.tile(layers, (copies, 1, 1)) if disc_radius_cm else layers)
 
 
-@lru_cache(maxsize=8)
-def _nominal_world(arena: Arena, reach_cm: float, disc_radius_cm: float) -> World:
-    capsules = arena.capsules()
-    ends = np.array([capsule[:5] for capsule in capsules], np.float64)
-    margins_cm = np.full(len(capsules), reach_cm + math.sqrt(2) * arena.cylinder_shift_cm)
-    grown_cm = ends[:, 4:] + margins_cm[:, None]
-    corners_cm = np.stack(
-        [np.minimum(ends[:, :2], ends[:, 2:4]) - grown_cm, np.maximum(ends[:, :2], ends[:, 2:4]) + grown_cm], axis=1
+def _scatter(cylinders: Floats, arena: Arena, trial: Trial) -> None:
+    draws = trial.stream(Use.LAYOUT).uniform(-1, 1, (len(cylinders), 5))
+    cylinders[:, X : Y + 1] += arena.cylinder_shift_cm * draws[:, :2]
+    cylinders[:, RED : BLUE + 1] = np.minimum(
+        cylinders[:, RED : BLUE + 1] * (1 + arena.cylinder_tint * draws[:, 2:]), 255
     )
-    size_cm = np.array([arena.width_cm, arena.height_cm])
-    if disc_radius_cm:  # It may be anywhere, so every cell lists it.
-        capsules.append(Capsule._make([*[_FAR_AWAY_CM] * 4, disc_radius_cm, 1.0, *BLACK, TALL_CM]))
+
+
+@lru_cache(maxsize=8)
+def _indexed(arenas: tuple[Arena, ...], reach_cm: float, disc_radius_cm: float) -> World:
+    """A cell lists an obstacle if it may be near in any layer."""
+    layers = [arena.capsules() for arena in arenas]
+    count = max(map(len, layers))
+    layers = [[*own[:BOUNDS], *[_NOTHING] * (count - len(own)), *own[BOUNDS:]] for own in layers]
+    ends = np.array(layers, np.float64)
+    margins_cm = np.full(count, reach_cm + math.sqrt(2) * max(arena.cylinder_shift_cm for arena in arenas))
+    grown_cm = ends[..., 4:5] + margins_cm[:, None]
+    lowest_cm = (np.minimum(ends[..., :2], ends[..., 2:4]) - grown_cm).min(axis=0)
+    corners_cm = np.stack([lowest_cm, (np.maximum(ends[..., :2], ends[..., 2:4]) + grown_cm).max(axis=0)], axis=1)
+    size_cm = np.array([arenas[0].width_cm, arenas[0].height_cm])
+    discs = [_NOTHING._replace(radius_cm=disc_radius_cm, height_cm=TALL_CM)] if disc_radius_cm else []
+    if discs:  # It may be anywhere, so every cell lists it.
         corners_cm, margins_cm = np.vstack([corners_cm, [[(0, 0), size_cm]]]), np.append(margins_cm, np.inf)
 
     cell_cm = max(reach_cm / 3, float(size_cm.max()) / _MAX_CELLS_A_SIDE)
     shape = (size_cm // cell_cm).astype(np.int64) + 1
     boxes = np.clip(corners_cm // cell_cm, 0, shape - 1).astype(np.int64)
-    spans = np.zeros((*shape, 2), np.int64)
-    obstacles = obstacle_table([*capsules, *arena.sheets()])
-    world = World(obstacles, len(capsules), spans, np.empty(0, np.uint32), cell_cm, reach_cm)
+    spans, sheets = np.zeros((*shape, 2), np.int64), arenas[0].sheets()
+    table = obstacle_table([capsule for own in layers for capsule in (*own, *discs, *sheets)])
+    obstacles = table.reshape(len(layers), -1, table.shape[1])
+    world = World(obstacles, count + len(discs), spans, np.empty(0, np.uint32), cell_cm, reach_cm)
     _file_obstacles(world, boxes, margins_cm)
     counts = spans[..., 1].copy()
     spans[...] = (counts.cumsum().reshape(shape) - counts)[..., None]
@@ -90,16 +102,24 @@ def _nominal_world(arena: Arena, reach_cm: float, disc_radius_cm: float) -> Worl
     return world
 
 
+@inlined
+def _is_within(layers: Floats, index: int, x_cm: float, y_cm: float, margin_cm: float) -> bool:
+    for layer in range(len(layers)):
+        along_cm, beside_cm = in_frame_of(layers[layer, index], x_cm, y_cm)
+        if gap_cm(layers[layer, index], along_cm, beside_cm) <= margin_cm:
+            return True
+    return False
+
+
 @kernel
 def _file_obstacles(world: World, boxes: Indices, margins_cm: Floats) -> None:
     """Append each obstacle to the cells near it; or only count them, if `nearby` is empty."""
     cell_cm = world.cell_cm
     for index in range(len(boxes)):
-        obstacle = world.obstacles[index]
+        margin_cm = margins_cm[index] + 0.71 * cell_cm
         for column in range(boxes[index, 0, 0], boxes[index, 1, 0] + 1):
             for row in range(boxes[index, 0, 1], boxes[index, 1, 1] + 1):
-                along_cm, beside_cm = in_frame_of(obstacle, (column + 0.5) * cell_cm, (row + 0.5) * cell_cm)
-                if gap_cm(obstacle, along_cm, beside_cm) <= margins_cm[index] + 0.71 * cell_cm:
+                if _is_within(world.obstacles, index, (column + 0.5) * cell_cm, (row + 0.5) * cell_cm, margin_cm):
                     if len(world.nearby):
                         world.nearby[world.cell_spans[column, row, 1]] = index
                     world.cell_spans[column, row, 1] += 1

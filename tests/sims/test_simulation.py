@@ -111,7 +111,7 @@ def test_no_drive_ends_inside_an_obstacle(seed, speed_cm_s):
     trials = [Trial((seed, index)) for index in range(8)]
     simulation, world = (
         Simulation(WorldSettings(arena, Robot(top_speed_cm_s=speed_cm_s), 0.5), trials),
-        world_for(arena, 400, trials, 1, 0),
+        world_for([arena] * len(trials), 400, trials, 1, 0),
     )
     world = world._replace(obstacles=world.obstacles[0])
     for _ in range(30):
@@ -140,7 +140,7 @@ def test_an_obstacle_casts_a_shadow(obstacles, is_lit):
 
 def test_each_trial_of_the_maze_moves_and_tints_its_cylinders():
     arena, trials = load_experiment("maze").arena, [Trial((1, number)) for number in range(300)]
-    world = world_for(arena, 20, trials, 1)
+    world = world_for([arena] * len(trials), 20, trials, 1)
     cylinders = world.obstacles[:, world.solids - len(arena.cylinders) : world.solids]
     shifts_cm = cylinders[..., geometry.X : geometry.Y + 1] - [each.centre_cm for each in arena.cylinders]
     tints = cylinders[:, 0, geometry.RED : geometry.BLUE + 1] / arena.cylinders[0].colour - 1

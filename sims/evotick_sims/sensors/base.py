@@ -44,6 +44,10 @@ class Sensor(Component, frozen=True, tag_field="kind", kw_only=True):
         """Override this in place of `read`, to prepare tables or to keep a memory."""
         return partial(self._fill, scene)
 
+    def delays_s(self, robots_delays_s: Sequence[float]) -> Sequence[float]:
+        """How late it is in each trial, given how late each trial's robot is."""
+        return robots_delays_s if self.delay_s is None else [self.delay_s] * len(robots_delays_s)
+
     def _fill(self, scene: Scene, readings: Floats) -> None:
         if (values := np.atleast_2d(self.read(scene))).shape != readings.shape:
             raise InputError(f"{type(self).__name__}.read must return shape {readings.shape}, not {values.shape}")

@@ -47,6 +47,8 @@ class Infrared(Sensor, frozen=True):
     """Every robot has it, as its `ir_` settings say."""
 
     robot: Robot
+    drawn: Sequence[Robot]
+    """Each trial's, for its gain and its noise."""
 
     is_abstract: ClassVar[bool] = True
     limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
@@ -62,14 +64,18 @@ class Infrared(Sensor, frozen=True):
         else:
             tables = (robot.ir_wall_table, robot.ir_cylinder_table or robot.ir_wall_table)
             sensors = tuple(_lookup(each, robot, blocks) for each in tables)
+        arguments, noise = self.reporting(scene)
+        arguments = (*scene.kernel_arguments(), sensors, *arguments)
+        return partial(_fill, robot.ir_wall_table is None, arguments, noise)
+
+    def reporting(self, scene: Scene) -> tuple[tuple[Any, ...], Noise]:
+        """The first arguments of `report`, and its noise."""
+        robot, blocks = self.robot, blocks_for(len(self.robot.ir_angles_deg))
         alive = [name not in robot.dead_sensors for name in robot.ir_names or [None] * len(robot.ir_angles_deg)]
         directions = np.where(alive, [direction_of(angle) for angle in robot.ir_angles_deg], -1)
-        levels, noise = (
-            lane_rows(len(scene.active), blocks),
-            Noise(scene.trials, Use.INFRARED, blocks * WIDTH, robot.ir_noise),
-        )
-        arguments = (*scene.kernel_arguments(), sensors, levels, directions, float(robot.ir_steps))
-        return partial(_fill, robot.ir_wall_table is None, arguments, noise)
+        gains = np.array([each.ir_gain for each in self.drawn], np.float64)
+        noise = Noise(scene.trials, Use.INFRARED, blocks * WIDTH, [each.ir_noise for each in self.drawn])
+        return (lane_rows(len(scene.active), blocks), directions, float(robot.ir_steps), gains), noise
 
 
 def _fill(casts_rays: bool, arguments: Any, noise: Noise, readings: Floats) -> None:
@@ -77,9 +83,8 @@ def _fill(casts_rays: bool, arguments: Any, noise: Noise, readings: Floats) -> N
 
 
 def _fans(robot: Robot, blocks: int) -> _Fans:
-    fan_rad = (np.arange(robot.ir_rays) - (robot.ir_rays - 1) / 2) * robot.ir_ray_spacing_rad
     facing_rad = np.radians(np.resize(robot.ir_angles_deg, (blocks, 1, WIDTH)))
-    angles_rad = (facing_rad + fan_rad[:, None]).reshape(-1, WIDTH)
+    angles_rad = (facing_rad + np.array(robot.ir_fan_rad)[:, None]).reshape(-1, WIDTH)
     rays = lane_rows(4, len(angles_rad))
     rays[_COS], rays[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
     gaps_cm, levels = np.array(robot.ir_curve, np.float64).T
@@ -118,6 +123,7 @@ def _cast_all(
     levels: Floats,
     directions: Indices,
     steps: float,
+    gains: Floats,
     noises: Floats,
     readings: Floats,
 ) -> None:
@@ -133,7 +139,7 @@ def _cast_all(
                     level += ramps[ramp, 2] * minimum(maximum((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
                 total += level * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
-    _report(levels, directions, steps, noises, readings)
+    report(levels, directions, steps, gains, noises, readings)
 
 
 def _lookup(table: IrTable, robot: Robot, blocks: int) -> tuple[Floats, float, float]:
@@ -167,6 +173,7 @@ def _look_up_all(
     levels: Floats,
     directions: Indices,
     steps: float,
+    gains: Floats,
     noises: Floats,
     readings: Floats,
 ) -> None:
@@ -177,17 +184,17 @@ def _look_up_all(
             store(levels[robot], block, 0.0)
         for place in obstacles_near(world, own[X_CM], own[Y_CM]):
             _add_obstacle(world.obstacles[world.nearby[place]], own, tables, levels[robot])
-    _report(levels, directions, steps, noises, readings)
+    report(levels, directions, steps, gains, noises, readings)
 
 
-@inlined
-def _report(levels: Floats, directions: Indices, steps: float, noises: Floats, readings: Floats) -> None:
+@kernel
+def report(levels: Floats, directions: Indices, steps: float, gains: Floats, noises: Floats, readings: Floats) -> None:
     """Add noise and round. Each common channel is the highest of its sensors, as in the drivers."""
     trial = 0
     for robot in range(len(levels)):
         own = levels[robot]
         for block in range(len(own)):
-            noisy = load(own, block) + load(noises, trial * len(own) + block)
+            noisy = gains[trial] * load(own, block) + load(noises, trial * len(own) + block)
             noisy = minimum(maximum(noisy, 0.0), 1.0)
             store(own, block, rounded(noisy * steps) / steps if steps else noisy)
         trial = trial + 1 if trial + 1 < len(noises) else 0

@@ -24,7 +24,7 @@ VIEW_SHAPE = (3, ROWS, COLUMNS + PIXEL_WIDTH)
 _CELL_CM = 2.5
 _MAX_CELLS_A_SIDE = 64
 _RAYS_A_COLUMN = 4
-_FLOOR = (125.0, 120.0, 110.0)
+FLOOR_COLOUR = (125.0, 120.0, 110.0)
 _PLANK_CM, _MAX_PLANKS, _GRAIN = 7.0, 40, 0.12
 _DARKEST = 40
 """The real camera washes black out to this."""
@@ -49,12 +49,17 @@ def rendered_room(arena: Arena, eye_cm: float) -> Room:
     shape = np.minimum(np.ceil(size_cm / _CELL_CM), _MAX_CELLS_A_SIDE).astype(np.int64)
     step_cm = size_cm / shape
     room = Room(np.empty((*shape, 1, *VIEW_SHAPE), np.uint8), *(step_cm / 2).tolist(), *step_cm.tolist())
+    columns = _RAYS_A_COLUMN * COLUMNS
+    _render(room, decorations(arena), float(eye_cm), new_view(columns, math.tau), pixel_rows(3, ROWS, columns))
+    return room
+
+
+def decorations(arena: Arena) -> tuple[Floats, ...]:
+    """Obstacle tables of what a camera sees on the bounding walls: the planks, and the sheets that cover them."""
     layers = tuple(obstacle_table(capsules) for capsules in (_planks(arena), arena.sheets()))
     for layer in layers:
         layer[:, RED : BLUE + 1] = np.clip(layer[:, RED : BLUE + 1], _DARKEST, 255)
-    columns = _RAYS_A_COLUMN * COLUMNS
-    _render(room, layers, float(eye_cm), new_view(columns, math.tau), pixel_rows(3, ROWS, columns))
-    return room
+    return layers
 
 
 def _planks(arena: Arena) -> list[Capsule]:
@@ -74,7 +79,7 @@ def _render(room: Room, layers: tuple[Floats, ...], eye_cm: float, view: Singles
         for y in range(room.views.shape[1]):
             for colour in range(3):
                 for block in range(fine[colour].size // PIXEL_WIDTH):
-                    store(fine[colour], block, _FLOOR[colour])
+                    store(fine[colour], block, FLOOR_COLOUR[colour])
             for layer in layers:
                 look(layer, room.first_x_cm + x * room.step_x_cm, room.first_y_cm + y * room.step_y_cm, 1.0, 0.0, view)
                 draw(view, eye_cm, fine)

@@ -1,6 +1,7 @@
 """What each robot's panoramic camera shows, and what its evolved filters make of that."""
 
 import math
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -16,7 +17,6 @@ from evotick_runtime.perception.perceive import integral_rows, perceive
 from evotick_runtime.perception.retina import COLUMNS, PIXEL_RAD, ROWS, Image, as_picture
 from evotick_runtime.wheeled import VISION_NAMES
 from evotick_sims.arena import BOUNDS, Arena
-from evotick_sims.delay import DelayLine
 from evotick_sims.scene import AHEAD_X, AHEAD_Y, HEADING_RAD, X_CM, Y_CM, Scene
 from evotick_sims.sensors.base import Reader, Sensor
 from evotick_sims.sensors.panorama.camera import Camera
@@ -46,10 +46,15 @@ class VisualFilters(Sensor, frozen=True):
     camera: Camera
     genes: NDArray[Any]
     """A row for each copy of the trials."""
+    drawn_delays_s: Sequence[float] = ()
+    """Each trial's, if they differ."""
 
     channels = VISION_NAMES
     is_abstract: ClassVar[bool] = True
     limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def delays_s(self, robots_delays_s: Sequence[float]) -> Sequence[float]:
+        return self.drawn_delays_s or super().delays_s(robots_delays_s)
 
     def build(self, scene: Scene) -> Reader:
         perception = (tuple(decode_filters(self.genes)), integral_rows(), np.zeros(FILTERS))
@@ -63,13 +68,16 @@ class VisualFilters(Sensor, frozen=True):
 class Panoramas:
     """The pictures themselves, as late as the camera is. Only poses wait in the delay, so a step draws nothing."""
 
-    def __init__(self, simulation: Simulation, camera: Camera) -> None:
-        self._world, self._camera = tuple(simulation.world), _camera_arguments(simulation.arena, camera)
+    def __init__(self, simulation: Simulation, camera: Camera, drawn_delays_s: Sequence[float] = ()) -> None:
+        self._settings, self._delays_s = camera, drawn_delays_s or [camera.delay_s] * len(simulation.trials)
         self._chances = Noise(simulation.trials, Use.CAMERA, _CHANCES, uniform=True)
-        copy_state = partial(np.copyto, src=simulation.state)
-        self._line = DelayLine(simulation, copy_state, simulation.state.copy(), slice(None), camera.delay_s)
-        simulation.add_delay_line(self._line)
+        simulation.attach(self._connect)
         self._line.advance()
+
+    def _connect(self, simulation: Simulation) -> None:
+        self._world, self._camera = tuple(simulation.world), _camera_arguments(simulation.arena, self._settings)
+        copy_state = partial(np.copyto, src=simulation.state)
+        self._line = simulation.add_delay_line(copy_state, simulation.state.copy(), slice(None), self._delays_s)
 
     def picture(self, robot: int = 0) -> Image:
         _photograph(self._world, self._line.arrived, robot, *self._camera, next(self._chances)[0])
@@ -80,7 +88,9 @@ def _camera_arguments(arena: Arena, camera: Camera) -> tuple[Any, Any, Singles]:
     if camera.blank:
         room = blank_room()
     else:
-        room = room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena, camera.height_cm)
+        room = (
+            room_for(arena, Path(camera.survey)) if camera.survey else rendered_room(arena.emptied(), camera.height_cm)
+        )
     optics = _Optics(new_view(COLUMNS, math.tau), _grain(camera.pixel_noise), float(camera.height_cm), not camera.blank)
     return tuple(room), tuple(optics), pixel_rows(3, ROWS, COLUMNS)
 
