@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from evotick.devices.emulation import beyond_protocols
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.envs.vary import for_batch
 from evotick_evolution.envs.vector import VectorSimulation
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment
@@ -23,6 +24,7 @@ from evotick_runtime.arrays import Flags
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.retina import COLUMNS, ROWS
+from evotick_sims.trials import Trial
 
 
 class RobotVectorEnv(VectorEnv[Any, Any, Any]):
@@ -50,6 +52,12 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         goal = task_named(experiment.task)
         if (rewards := reward or (None if experiment.own_fitness else goal.rewards)) is None:
             raise InputError("this experiment has no reward for each step; pass a function as `reward=`")
+        apart = [
+            *experiment.vary.keys() - for_batch(experiment, Trial((0,))).vary,
+            *["[[change]]"] * bool(experiment.change),
+        ]
+        if apart and num_envs > 1:
+            raise InputError(f'robots that step together cannot differ by {min(apart)}; use vectorization_mode="sync"')
         if max_episode_steps is not None and 0 < max_episode_steps < experiment.trial.steps:
             experiment = changed(experiment, {"trial.duration_s": max_episode_steps * experiment.trial.step_s})
         self._experiment, self.num_envs = without_filters(goal.prepare(experiment)), num_envs

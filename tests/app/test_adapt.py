@@ -29,7 +29,7 @@ delay_s = 0.3
 
 @pytest.fixture
 def champion(tmp_path):
-    random_champion("light-switch", 2).save(tmp_path / "champion.json")
+    random_champion("light-switch", 2, robot__motor_lag_s=0).save(tmp_path / "champion.json")
     (tmp_path / "schedule.toml").write_text(SCHEDULE)
     return tmp_path / "champion.json"
 

@@ -94,7 +94,7 @@ def test_a_reward_sees_the_commands_and_the_inputs():
 
 def test_an_experiments_file_is_an_environment_with_pose_and_contact(tmp_path):
     (file := tmp_path / "mine.toml").write_text(
-        'task = "avoid"\nrobot.motor_noise = 0\n'
+        'task = "avoid"\nvary = {}\nrobot.motor_noise = 0\n'
         "arena = { width_cm = 50, height_cm = 50, start_cm = [40, 20], start_heading_deg = 0 }"
     )
     many = gymnasium.make_vec("evotick/Experiment-v0", 2, task=file, reward=lambda run: run.wheels[:, 0].sum(axis=0))
@@ -107,7 +107,7 @@ def test_an_experiments_file_is_an_environment_with_pose_and_contact(tmp_path):
 
 @pytest.mark.parametrize("task", ["avoid", "light-switch", "homing"])
 def test_a_policy_gets_the_same_observations_live(task):
-    quiet = {f"robot.{name}_noise": 0 for name in ("ir", "light", "motor")}
+    quiet = {f"robot.{name}_noise": 0 for name in ("ir", "light", "motor")} | {"vary": {}}
     start = {"arena.start_cm": [52, 20], "arena.start_heading_deg": 100}
     settings, live = quiet | start | ({"camera.pixel_noise": 0} if task == "homing" else {}), []
     env = gymnasium.make("evotick/Experiment-v0", task=task, settings=settings)
@@ -127,7 +127,7 @@ def test_rewards_add_up_to_eq_3():
     arena = {"width_cm": 9000, "height_cm": 9000, "start_cm": [4500, 4500]}
     env = gymnasium.make(
         "evotick/Avoid-v0",
-        settings={"arena": arena, "robot.ir_noise": 0, "robot.motor_noise": 0, "trial.duration_s": 2},
+        settings={"arena": arena, "vary": {}, "robot.ir_noise": 0, "robot.motor_noise": 0, "trial.duration_s": 2},
     )
     env.reset(seed=0)
     steps = [env.step([0.75, 0.5]) for _ in range(10)]

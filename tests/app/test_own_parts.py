@@ -16,7 +16,7 @@ from evotick_sims.trials import Trial
 from own_parts import Battery, Sums, Tree, Wobbly
 from rigs import Collector
 
-EXACT = {"robot.motor_noise": 0, "arena.start_cm": [20, 50], "arena.start_heading_deg": 0}
+EXACT = {"vary": {}, "robot.motor_noise": 0, "arena.start_cm": [20, 50], "arena.start_heading_deg": 0}
 CHANNELS = {"controller.inputs": ["east_cm", "charge"], "controller.outputs": ["left", "right", "horn"]}
 TASK = evotick.Task(
     name="battery",

@@ -159,7 +159,8 @@ def test_a_trajectory_is_read_by_name():
 
 
 def test_adapt_takes_a_function_and_a_list_of_changes():
-    result = evotick.adapt(plain, schedule=[{"at_s": 20, "wheel_gains": (0, 0)}], fast=True, seconds=40)
+    stall = [{"at_s": 20, "wheel_gains": (0, 0)}]
+    result = evotick.adapt(plain, schedule=stall, fast=True, seconds=40, settings={"robot.motor_lag_s": 0})
     assert [period.seconds for period in result.periods] == [20, 20]
     assert result.periods[0].fitness > 500
     assert result.periods[1].fitness == 0

@@ -71,7 +71,13 @@ def test_real_words_in_hiss_are_learnt_and_labelled(outside_data, tmp_path):
         folder.mkdir(parents=True, exist_ok=True)
         samples, rate_hz = read_sound(file)
         soundfile.write(folder / file.name, with_hiss(samples, rate_hz, number), rate_hz, "FLOAT")
-    options = {"out": tmp_path / "run", "generations": 60, "workers": 1, "progress": False}
+    options = {
+        "out": tmp_path / "run",
+        "generations": 60,
+        "workers": 1,
+        "progress": False,
+        "settings": {"chip.dies": [0]},
+    }
     champion, files = (
         evotick.evolve("voice", data=tmp_path / "train", **options).champion,
         list(tmp_path.glob("test/*/*")),

@@ -20,7 +20,7 @@ from evotick_evolution.tasks.homing.task import HOMING
 from evotick_sims.chip.genome import decode, field_codes
 
 TRIALS = fresh_trials(1, StreamId.EVALUATION, 0, 3)
-STRAIGHT = {"controller": {"kind": "mlp", "hidden": []}, "robot.motor_noise": 0, "robot.ir_noise": 0}
+STRAIGHT = {"vary": {}, "controller": {"kind": "mlp", "hidden": []}, "robot.motor_noise": 0, "robot.ir_noise": 0}
 
 
 def test_eq_1_weighs_the_worst_trial_most():

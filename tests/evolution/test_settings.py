@@ -48,7 +48,7 @@ def test_a_file_as_editors_save_it_means_the_same(tmp_path):
         ("seed = 1", "names no task"),
         ('task = "mön essai.toml"', "does not name itself"),
         ('"robot.deadband" = 3\n' + CLEAN, "`robot.deadband` is given twice"),
-        ("version = 2\n" + CLEAN, "format version 2"),
+        ("version = 3\n" + CLEAN, "format version 3"),
         ("a = " + "[" * 100_000, "nested"),
         ("a." * 100_000 + "a = 1", "nested"),
         ("#" * 9_000_000, "larger than the limit"),

@@ -14,12 +14,13 @@ from evotick.commands.scenes import arena_scene, filter_scene
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import trial_of
 from evotick_evolution.adaptation.autosave import Autosave, load_learned
-from evotick_evolution.adaptation.changes import read_schedule
 from evotick_evolution.adaptation.learner import Learner
 from evotick_evolution.adaptation.online_score import OnlineScorer, Period
 from evotick_evolution.adaptation.perturbed_body import PerturbedBody
+from evotick_evolution.adaptation.schedules import read_schedule
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.trajectory import FitnessFunction
+from evotick_evolution.envs.vary import drawn
 from evotick_evolution.runs.given import AnyController, GivenChampion, champion_of
 from evotick_evolution.runs.loading import TaskOrFile
 from evotick_evolution.runs.own_fitness import task_of
@@ -71,6 +72,7 @@ async def adapt_async(
     """Run a champion, a function or a `Controller` on a simulated robot or the one at `robot`, while things change.
 
     `schedule` is a file, or a list of changes such as `{"at_s": 20, "wheel_gains": [1, 0.5]}`.
+    Without one, a simulated robot meets its experiment's own changes.
     What it learns is kept in the file `state`, and continued from there. `fast` does not wait for real time.
     """
     check_schedule(rate_hz, seconds)
@@ -97,7 +99,9 @@ async def adapt_async(
         )
         if schedule:
             body.schedule(read_schedule(schedule), schedule if isinstance(schedule, str | Path) else "schedule")
-        scene = arena_scene(experiment) if world else devices.scene([champion])
+        elif world:
+            body.schedule(drawn(experiment, trial).change, "the experiment")
+        scene = arena_scene(drawn(experiment, trial)) if world else devices.scene([champion])
         scene |= {"seed": trial.key[0], "learned": msgspec.to_builtins(learned), "changeable": True}
         watchers = observers_for(
             record=Path(record) if record else None, dashboard=dashboard, port=port, on_change=body.ask

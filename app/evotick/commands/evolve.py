@@ -14,7 +14,7 @@ from evotick.commands.progress import progress_bar
 from evotick.commands.results import Result
 from evotick.commands.scenes import arena_scene
 from evotick.reports.run import write_report
-from evotick_evolution.analysis.traces import paths_cm, sample_run
+from evotick_evolution.analysis.traces import in_sample_arena, paths_cm, sample_run
 from evotick_evolution.config import Overrides, override_pairs
 from evotick_evolution.envs.trajectory import FitnessFunction
 from evotick_evolution.evaluation.backends import Backend
@@ -116,7 +116,7 @@ def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Cal
     """Yield a function that publishes a generation, and returns false once the stop button is pressed."""
     experiment, stop = resumed.experiment, threading.Event()
     paths_due_s = 0.0
-    with watch_evolution(scene=arena_scene(experiment), request_stop=stop.set, port=port) as watcher:
+    with watch_evolution(scene=arena_scene(in_sample_arena(experiment)), request_stop=stop.set, port=port) as watcher:
 
         def publish(latest: Checkpoint) -> bool:
             nonlocal paths_due_s

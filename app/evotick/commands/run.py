@@ -13,6 +13,7 @@ from evotick.devices.connection import Devices, visual_among
 from evotick.devices.emulation import AnyFaults, Emulators, Setup, as_faults, beyond_protocols, trial_of, with_model
 from evotick_drivers.transport.faults import Faults
 from evotick_evolution.config import Overrides
+from evotick_evolution.envs.vary import drawn
 from evotick_evolution.runs.champion import Champion, load_champion
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.given import champion_of, sensing_all
@@ -96,7 +97,11 @@ async def run_async(
         body, driving = voice.rig(body, controllers) if voice else (body, controllers[0] if controllers else controller)
         assert not isinstance(driving, str | Path | Champion)
         # Only the emulated robot is known to be in the experiment's arena.
-        scene = (arena_scene(experiment) if robot is None else {}) | devices.scene(champions) | {"seed": trial.key[0]}
+        scene = (
+            (arena_scene(drawn(experiment, trial)) if robot is None else {})
+            | devices.scene(champions)
+            | {"seed": trial.key[0]}
+        )
         return await run_loop(
             body,
             driving,

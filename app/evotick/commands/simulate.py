@@ -1,10 +1,12 @@
 """`simulate`: every step of any controller's trials, in the fast simulator."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
 
 from evotick.commands.evaluate import evaluation_trials
 from evotick_evolution.config import Overrides
-from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
+from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
 from evotick_evolution.evaluation.backends import LocalBackend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import mean_over_sets
@@ -51,7 +53,10 @@ def simulate(
     if len(chosen) * experiment.trial.steps > MAX_STEPS:
         raise InputError(f"that is more than the {MAX_STEPS:,} steps that can be kept; use fewer trials, or `evaluate`")
     with LocalBackend(workers_for(champion, workers)) as backend:
-        run = Evaluator(experiment, goal, backend).trajectory(champion.genome, chosen)
-    scores = one_each(goal.fitness, run)
+        runs = Evaluator(experiment, goal, backend).trajectories(champion.genome, chosen)
+    run, scores = (
+        replace(joined(runs), scenario=experiment),
+        np.concatenate([one_each(goal.fitness, each) for each in runs]),
+    )
     score = mean_over_sets(scores, experiment.trial.count, experiment.trial.average)
     return Simulated(*(getattr(run, field.name) for field in fields(run)), scores, score)  # type: ignore[call-arg]

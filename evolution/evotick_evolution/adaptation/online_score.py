@@ -1,11 +1,15 @@
 """A simulated world that changes under a running robot, and the score that the robot earns in it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from evotick_evolution.adaptation.changes import Change
+from msgspec import structs
+
+from evotick_evolution.envs.changes import Change
 from evotick_evolution.envs.robots import simulated_robot
 from evotick_evolution.envs.tick_recorder import TickRecorder
+from evotick_evolution.envs.vary import drawn
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.tasks.base import Task, one_each
 from evotick_runtime.interfaces import RunInfo, Tick
@@ -23,7 +27,7 @@ class OnlineScorer:
     """An observer. It scores one trial's length at a time, so that its memory does not grow."""
 
     def __init__(self, champion: Champion, task: Task, trial: Trial) -> None:
-        self._experiment, self._task = champion.experiment, task
+        self._experiment, self._task = structs.replace(drawn(champion.experiment, trial), change=()), task
         self.robot = simulated_robot(self._experiment, task.rules, trial, champion.genome)
         self.periods: list[Period] = []
         self._seconds = self._fitness_seconds = 0.0
@@ -55,8 +59,12 @@ class OnlineScorer:
     def change(self, change: Change) -> None:
         self._end_period()
         if change.is_of_the_world:
-            self._experiment = change.applied_to(self._experiment)
-            self.robot.simulation.change_arena(self._experiment.required_arena())
+            arena, robot = change.arena_after(self._experiment.required_arena()), change.rebuilt(self._experiment.robot)
+            self._experiment, simulation = (
+                structs.replace(self._experiment, arena=arena, robot=robot),
+                self.robot.simulation,
+            )
+            simulation.change(replace(simulation.settings, arena=arena, robot=robot))
         self._open_window()
 
     async def close(self, ending: str) -> None:

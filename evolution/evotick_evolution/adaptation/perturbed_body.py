@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
-from evotick_evolution.adaptation.changes import Change, parse_change
 from evotick_evolution.adaptation.learner import LEARNING, LIFE
+from evotick_evolution.adaptation.schedules import parse_change
+from evotick_evolution.envs.changes import Change
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.bodies import WrappedBody
 from evotick_runtime.controllers.masking import Sources, masked
@@ -49,13 +50,11 @@ class PerturbedBody(WrappedBody):
     def _check(self, change: Change, source: str) -> Change:
         offered = [channel.name for channel in self._body.senses]
         try:
-            if change == Change(change.at_s):
-                raise ValueError("it changes nothing")
             if change.is_of_the_world and not self._is_simulated:
-                raise ValueError("only a simulated robot's walls, lamp and switch can be changed from here")
+                raise ValueError("only a simulated robot's walls, lamp, switch and build can be changed from here")
             if unknown := [name for name in change.dead_sensors or () if name not in offered]:
                 raise ValueError(f"{unknown[0]!r} is not a sense; there are {', '.join(offered[:30])}")
-            change.applied_to(self._experiment)
+            change.check(self._experiment.required_arena(), self._experiment.robot)
         except ValueError as error:
             raise InputError(f"{source}: {error}") from None
         return change
@@ -89,8 +88,7 @@ class PerturbedBody(WrappedBody):
 
     def _make(self, change: Change) -> None:
         self._on_change(change)
-        fields = {name: getattr(change, name) for name in Change.__struct_fields__[1:]}
-        log.info("changed", **{name: value for name, value in fields.items() if value is not None})
+        log.info("changed", **change.given())
         if change.dead_sensors is not None:
             self._sources = self._experiment.robot.sources_without(change.dead_sensors)
         self._delay_s = self._delay_s if change.delay_s is None else change.delay_s

@@ -6,11 +6,13 @@ from evotick_evolution.envs.open_loop import case_trials, input_env
 from evotick_evolution.envs.robots import simulation_of, world_settings
 from evotick_evolution.envs.rollout import rollout
 from evotick_evolution.envs.trajectory import Trajectory
+from evotick_evolution.envs.vary import drawn, settled
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.kinds.hebbian import Plastic
 from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
@@ -21,8 +23,13 @@ _SAMPLE_TRIALS = fresh_trials(0, StreamId.EVALUATION, 0, 6)
 """A few to draw: the first that `evaluate` runs by default."""
 
 
+def in_sample_arena(experiment: Experiment) -> Experiment:
+    """The samples are drawn over one arena, so they all have the first one's."""
+    return settled(experiment, _SAMPLE_TRIALS[0], lambda key: key.startswith("arena.") and ".start_" not in key)
+
+
 def sample_run(champion: Champion, backend: Backend) -> Trajectory:
-    experiment = champion.experiment
+    experiment = in_sample_arena(champion.experiment)
     return Evaluator(experiment, task_named(experiment.task), backend).trajectory(champion.genome, _SAMPLE_TRIALS)
 
 
@@ -34,7 +41,7 @@ def paths_cm(run: Trajectory) -> list[Floats]:
 
 def first_view(champion: Champion) -> Image:
     """The panorama at the start of the first sample."""
-    experiment = champion.experiment
+    experiment = drawn(champion.experiment, _SAMPLE_TRIALS[0])
     assert experiment.camera
     settings = world_settings(experiment, task_named(experiment.task).rules)
     return Panoramas(simulation_of(experiment, settings, _SAMPLE_TRIALS[:1]), experiment.camera).picture()

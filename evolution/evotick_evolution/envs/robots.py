@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.changes import Change, accumulated
 from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.envs.vary import drawn, drawn_part
 from evotick_evolution.kinds.base import Genome, Genomes, stacked
 from evotick_evolution.kinds.filters import parts_of
 from evotick_runtime.arrays import Flags, Floats
@@ -19,8 +22,12 @@ from evotick_runtime.wheeled import PIXEL_NAMES, WHEEL_NAMES
 from evotick_sims.body import SimulatedRobot
 from evotick_sims.rival import RivalRule, Steering, rival_trials
 from evotick_sims.rules import Rule, arena_rules
+from evotick_sims.schedule import Schedule
 from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial, Use
+
+if TYPE_CHECKING:
+    from evotick_sims.sensors.panorama.sensor import Panoramas
 
 
 def world_settings(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes | None = None) -> WorldSettings:
@@ -36,13 +43,50 @@ def world_settings(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes |
     return replace(settings, evolved_sensors=[VisualFilters(scenario.camera, genes, delay_s=scenario.camera.delay_s)])
 
 
-def simulation_of(scenario: Scenario, settings: WorldSettings, trials: Sequence[Trial], copies: int = 1) -> Simulation:
+def simulation_of(
+    scenario: Scenario,
+    settings: WorldSettings,
+    trials: Sequence[Trial],
+    copies: int = 1,
+    physics: type[Simulation] = Simulation,
+) -> Simulation:
+    """Nothing in the scenario may be left to vary but what can within a batch."""
+    settings = _with_draws(settings, scenario, trials)
     rules = [*deepcopy(settings.rules), *arena_rules(settings.arena)]
     if scenario.rival:
         wanted = required_channels(scenario.rival_kind.inputs)
         theirs = replace(settings, robot=scenario.rival.robot, wanted=wanted, rules=arena_rules(settings.arena))
         rules.append(RivalRule(theirs, settings.robot.radius_cm, partial(_rival_steering, scenario, trials)))
-    return Simulation(replace(settings, rules=rules), trials, copies)
+    if scenario.change:
+        rules.append(Schedule(settings, [(each.at_s, _after(each, settings)) for each in accumulated(scenario.change)]))
+    return physics(replace(settings, rules=rules), trials, copies)
+
+
+def panoramas_of(scenario: Scenario, simulation: Simulation) -> "Panoramas":
+    from evotick_sims.sensors.panorama.sensor import Panoramas
+
+    assert scenario.camera
+    return Panoramas(simulation, scenario.camera, _camera_delays_s(scenario, simulation.trials))
+
+
+def _with_draws(settings: WorldSettings, scenario: Scenario, trials: Sequence[Trial]) -> WorldSettings:
+    if not scenario.vary:
+        return settings
+    robots, arenas = ([drawn_part(scenario, part, trial) for trial in trials] for part in ("robot", "arena"))
+    filters = [
+        structs.replace(each, drawn_delays_s=_camera_delays_s(scenario, trials)) for each in settings.evolved_sensors
+    ]
+    return replace(settings, robots=robots, arenas=arenas, evolved_sensors=filters)
+
+
+def _camera_delays_s(scenario: Scenario, trials: Sequence[Trial]) -> list[float]:
+    return [drawn_part(scenario, "camera", trial).delay_s for trial in trials]
+
+
+def _after(change: Change, first: WorldSettings) -> WorldSettings:
+    robot, *robots = map(change.robot_after, (first.robot, *first.robots))
+    arena, *arenas = map(change.arena_after, (first.arena, *first.arenas))
+    return replace(first, robot=robot, robots=robots, arena=arena, arenas=arenas, added_delay_s=change.delay_s or 0.0)
 
 
 def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
@@ -56,10 +100,10 @@ def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trial
 def still_simulation(
     scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]
 ) -> Simulation:
-    """With its cylinders where they are on average."""
-    settings = world_settings(scenario, rules, genomes)
-    arena = structs.replace(settings.arena, cylinder_shift_cm=0)
-    return simulation_of(scenario, replace(settings, arena=arena), trials, len(genomes))
+    """With its cylinders where they are on average in each trial's layout."""
+    arena = structs.replace(scenario.required_arena(), cylinder_shift_cm=0)
+    scenario = structs.replace(scenario, arena=arena, change=())
+    return simulation_of(scenario, world_settings(scenario, rules, genomes), trials, len(genomes))
 
 
 def simulated_robot(
@@ -68,12 +112,16 @@ def simulated_robot(
     trial: Trial,
     genome: Genome | None = None,
     on_step: Callable[[], None] = lambda: None,
+    physics: type[Simulation] = Simulation,
 ) -> SimulatedRobot:
     """Contact ends nothing, and a line camera is always on."""
+    scenario = drawn(scenario, trial)
     settings = world_settings(scenario, rules, None if genome is None else stacked([genome]))
     wanted = [*settings.wanted, *PIXEL_NAMES * bool(scenario.robot.line_camera_deg)]
     settings = replace(settings, contact_ends=False, wanted=wanted)
-    return SimulatedRobot(lambda step_s: simulation_of(scenario, replace(settings, step_s=step_s), [trial]), on_step)
+    return SimulatedRobot(
+        lambda step_s: simulation_of(scenario, replace(settings, step_s=step_s), [trial], 1, physics), on_step
+    )
 
 
 def _rival_steering(scenario: Scenario, trials: Sequence[Trial], rivals: Simulation) -> Steering:

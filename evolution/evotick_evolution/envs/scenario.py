@@ -1,12 +1,13 @@
 """The settings of a trial: the world, the robot, its controller, and what counts as success."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field, structs
 
 from evotick_evolution.config import Table
+from evotick_evolution.envs.changes import MAX_CHANGES, Change
 from evotick_evolution.kinds.base import Kind, Names
 from evotick_evolution.kinds.filters import Filtered
 from evotick_evolution.kinds.fpta import Fpta
@@ -113,6 +114,10 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     voice: Voice | None = None
     evolved_for: EvolvedFor | None = None
     """Filled in when a champion is given another robot."""
+    vary: dict[str, Any] = {}
+    """By a setting's dotted key, what each trial draws it from: `[low, high]` or `{"choice": [...]}`."""
+    change: Annotated[tuple[Change, ...], Meta(max_length=MAX_CHANGES)] = ()
+    """What happens in the course of every trial."""
 
     def __post_init__(self) -> None:
         if (self.arena is None) == (self.voice is None):
@@ -154,6 +159,23 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def table(self) -> Table:
         table: Table = _without_nones(msgspec.to_builtins(self))
         return table
+
+
+AnyScenario = TypeVar("AnyScenario", bound=Scenario)
+
+
+def check_changes(scenario: Scenario) -> None:
+    """Raise ValueError unless each can be made in a simulated trial."""
+    for number, change in enumerate(scenario.change, 1):
+        try:
+            if scenario.arena is None:
+                raise ValueError("this task has no robot and no arena to change")
+            if change.learning:
+                raise ValueError("only `adapt` can change the learning; put that in its schedule")
+            change.check(scenario.arena, scenario.robot)
+            change.robot_after(scenario.robot)
+        except ValueError as error:
+            raise ValueError(f"change {number}: {error}") from None
 
 
 def check_channels(kind: Kind, senses: Sequence[str], commands: Sequence[str] = WHEEL_NAMES) -> None:

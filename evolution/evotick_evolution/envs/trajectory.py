@@ -60,7 +60,7 @@ class Trajectory:
 
     @property
     def arena(self) -> Arena:
-        """The arena's settings, in centimetres."""
+        """The arena's settings, in centimetres. Obstacles that vary from trial to trial are the nominal ones."""
         return self.scenario.required_arena()
 
     @property
@@ -108,7 +108,9 @@ class Trajectory:
     def distance_cm(self, name: str) -> tuple[Floats, Zone]:
         """Shape (steps, robots): from the centre of the arena's `target`, `lamp` or `switch`; and that zone."""
         zone = self.arena.zones()[name]
-        return np.hypot(self.x_cm - zone.centre_cm[0], self.y_cm - zone.centre_cm[1]), zone
+        moves = f"{name}_x_cm" in self.variable_names
+        x_cm, y_cm = (self[f"{name}_x_cm"], self[f"{name}_y_cm"]) if moves else zone.centre_cm
+        return np.hypot(self.x_cm - x_cm, self.y_cm - y_cm), zone
 
     def squares_visited(self, square_cm: float = SQUARE_CM) -> Indices:
         """Shape (robots,): how many squares of a grid over the arena each robot's centre entered."""

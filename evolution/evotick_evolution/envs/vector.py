@@ -5,24 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evotick_evolution.envs.robots import simulation_of, world_settings
+from evotick_evolution.envs.robots import panoramas_of, simulation_of, world_settings
 from evotick_evolution.envs.rollout import Recorder
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory
+from evotick_evolution.envs.vary import for_batch
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES
 from evotick_sims.rules import Rule
-from evotick_sims.sensors.panorama.sensor import Panoramas
 from evotick_sims.trials import Trial
 
 
 class VectorSimulation:
     def __init__(self, scenario: Scenario, rules: Sequence[Rule], seeds: Sequence[int]) -> None:
         self._seeds, self._restarts = list(seeds), np.zeros(len(seeds), np.int64)
-        self.simulation = simulation_of(scenario, world_settings(scenario, rules), [Trial((seed, 0)) for seed in seeds])
+        trials = [Trial((seed, 0)) for seed in seeds]
+        scenario = for_batch(scenario, trials[0])
+        self.simulation = simulation_of(scenario, world_settings(scenario, rules), trials)
         # Its first step stays at the start, which a reward may refer to. Its second is the latest.
         self._recorder = Recorder(scenario, self.simulation, 2)
-        self._panoramas = scenario.camera and Panoramas(self.simulation, scenario.camera)
+        self._panoramas = scenario.camera and panoramas_of(scenario, self.simulation)
 
     def senses(self) -> Floats:
         return self._recorder.input_map(self.simulation.sense()).T

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self, TypeVar
 
 from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.envs.vary import drawn_part
 from evotick_evolution.evaluation.workers import Workers
 from evotick_evolution.kinds.base import Genomes
 from evotick_runtime.controllers.batch import BatchController, Redo
@@ -61,7 +62,7 @@ class LocalBackend(Backend):
 
 def _build_and_play(scenario: Scenario, play: Play[Result], genomes: Genomes, trials: Sequence[Trial]) -> Result:
     try:
-        with scenario.kind.build(genomes, trials, scenario.chip) as controllers:
+        with scenario.kind.build(genomes, trials, drawn_part(scenario, "chip", trials[0])) as controllers:
             return play(controllers, genomes, trials)
     except Redo as redo:
         build = redo.build

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evotick_evolution.envs import vary
 from evotick_evolution.envs.base import MakeEnv
 from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import Scenario
@@ -70,13 +72,22 @@ class Evaluator:
     def probe(self, probe: Probe, genomes: Genomes) -> Floats:
         """The answers, with genomes and cases as their first two axes."""
         self._count(len(genomes), 1)
-        return self._scores(probe.make_env, lambda run, _: {"": probe.answers(run)}, genomes, probe.trials)[""]
+        nominal = self.on(vary.only_obstacles(self.scenario))
+        return nominal._scores(probe.make_env, lambda run, _: {"": probe.answers(run)}, genomes, probe.trials)[""]
 
     def trajectory(self, genome: Genome, trials: Sequence[Trial]) -> Trajectory:
         """Every step of one genome's trials."""
+        return replace(joined(self.trajectories(genome, trials)), scenario=self.scenario)
+
+    def trajectories(self, genome: Genome, trials: Sequence[Trial]) -> list[Trajectory]:
+        """The same, batch by batch. Each has the arena's size and zones that its trials drew."""
         self._count(1, len(trials))
         ((_, runs),) = self._grid(self.task.make_env, _without_scenario, [genome], trials, only_ir=False)
-        return replace(joined(runs), scenario=self.scenario)
+        firsts = accumulate((run.running.shape[1] for run in runs), initial=0)
+        return [
+            replace(run, scenario=vary.for_batch(self.scenario, trials[n]))
+            for run, n in zip(runs, firsts, strict=False)
+        ]
 
     def _count(self, genomes: int, trials: int, after: int = 0) -> None:
         paid = max(after, TRIALS_AN_EVALUATION) if after else 0
@@ -96,9 +107,10 @@ class Evaluator:
         self, make_env: MakeEnv, reduce: Reduce[Result], genomes: Genomes, trials: Sequence[Trial], *, only_ir: bool
     ) -> list[tuple[int, list[Result]]]:
         """For each group of genomes, its size and its result on each group of trials."""
-        genomes_each, trials_each = self.backend.batch_shape(self.scenario, len(genomes), len(trials))
+        alike = vary.batches(self.scenario, trials)
+        genomes_each, trials_each = self.backend.batch_shape(self.scenario, len(genomes), max(map(len, alike)))
         groups = [stacked(genomes[first : first + genomes_each]) for first in range(0, len(genomes), genomes_each)]
-        trial_groups = [trials[first : first + trials_each] for first in range(0, len(trials), trials_each)]
+        trial_groups = [own[first : first + trials_each] for own in alike for first in range(0, len(own), trials_each)]
         batches = [(some, few) for some in groups for few in trial_groups]
         play = partial(_play, self.scenario, make_env, reduce, only_ir)
         results = iter(self.backend.map(self.scenario, play, batches))
@@ -116,6 +128,7 @@ def _play(
 ) -> Result:
     from evotick_evolution.envs.rollout import rollout  # Late, as a live run must not wait for numba.
 
+    scenario = vary.for_batch(scenario, trials[0])
     return reduce(rollout(scenario, *make_env(scenario, genomes, trials), controllers, only_ir), controllers)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from evotick_evolution.config import Overrides
+from evotick_evolution.envs.vary import drawn_part
 from evotick_evolution.kinds.base import Genome, stacked
 from evotick_evolution.kinds.filters import parts_of
 from evotick_evolution.runs.experiment import Experiment
@@ -88,7 +89,7 @@ class Champion:
 
     def batch(self, trial: Trial) -> BatchController:
         """Return it as a batch of one robot, in this trial."""
-        return self.experiment.kind.build(stacked([self.genome]), [trial], self.experiment.chip)
+        return self.experiment.kind.build(stacked([self.genome]), [trial], drawn_part(self.experiment, "chip", trial))
 
     def controller(self, trial: Trial | None = None) -> Controller:
         """For the tick loop. The trial decides what is random in it, such as a plastic network's first weights."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evotick_evolution.config import Table, checked, merged, read_settings
+from evotick_evolution.config import Table, checked, flattened, merged, read_settings
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 from evotick_sims.arena import Arena
@@ -41,7 +41,7 @@ def folded(layers: Sequence[Layer], task_presets: Table) -> Table:
         "search": partial(_choice, "name", task_presets.get("searches", {})),
     }
     table: Table = _by_key(folds, layers)
-    return table
+    return table | {"vary": _vary(layers)}
 
 
 def path_from(folder: Path, text: str) -> Path:
@@ -67,6 +67,33 @@ def _by_key(folds: dict[str, Fold], layers: Sequence[Layer]) -> Any:
 def _data_folder(layers: Sequence[Layer]) -> Any:
     text, folder = layers[-1]
     return str(path_from(folder, text).resolve()) if text and isinstance(text, str) else text
+
+
+def _vary(layers: Sequence[Layer]) -> Any:
+    """A setting that a layer gives no longer varies as earlier layers said. An empty `[vary]` ends all variation."""
+    spreads: Table = {}
+    for layer in layers:
+        given = tuple(f"{key}." for key in _keys_given(layer))
+        spreads = {key: spread for key, spread in spreads.items() if not f"{key}.".startswith(given)}
+        if (own := layer.value.get("vary")) in ({}, False):
+            spreads = {}
+        elif isinstance(own, dict):
+            for key, spread in flattened(own).items():
+                spreads[key.removesuffix(".choice")] = {"choice": spread} if key.endswith(".choice") else spread
+        elif own is not None:
+            return own
+    return spreads
+
+
+def _keys_given(layer: Layer) -> list[str]:
+    table, robot = dict(layer.value), layer.value.get("robot")
+    if isinstance(robot, str):
+        table["robot"] = {} if robot in presets() else read_settings(path_from(layer.folder, robot))
+    keys = [*flattened(table)]
+    if {"arena.width_cm", "arena.height_cm"} <= {*keys}:
+        return [*keys, "arena"]
+    has_obstacles = {"arena.walls", "arena.cylinders"} & {*keys}
+    return [*keys, "arena.obstacle_offset_cm", "arena.obstacles_mirrored"] if has_obstacles else keys
 
 
 def _process(layers: Sequence[Layer]) -> Any:

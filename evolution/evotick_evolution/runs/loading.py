@@ -7,6 +7,8 @@ from pathlib import Path
 from msgspec import structs
 
 from evotick_evolution.config import Overrides, Table, checked, expanded, merged, override_pairs, read_settings
+from evotick_evolution.envs.scenario import check_changes
+from evotick_evolution.envs.vary import check_vary
 from evotick_evolution.runs.data_folders import with_data_found
 from evotick_evolution.runs.experiment import VERSION, Experiment
 from evotick_evolution.runs.layers import Layer, folded, path_from
@@ -76,7 +78,7 @@ def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path())
     given = _override_layers(overrides, folder)
     if not given:
         return experiment
-    touched = {key for layer in given for key in layer.value}
+    touched = {"vary", *(key for layer in given for key in layer.value)}
     first = Layer({key: value for key, value in experiment.table().items() if key in touched})
     task_presets = _task_tables(experiment.task, experiment.own_fitness)[1]
     return _experiment(experiment.table() | folded([first, *given], task_presets), "setting")
@@ -110,6 +112,8 @@ def _checked(table: Table, source: object) -> Experiment:
     experiment = checked(table, Experiment, source)
     try:
         task_named(experiment.task).check_channels(experiment)
+        check_changes(experiment)
+        check_vary(experiment)
     except InputError:
         raise
     except ValueError as error:

@@ -6,10 +6,10 @@ from evotick_evolution.config import Table, merged
 
 
 def migrated_experiment(table: Table) -> Table:
-    """Version 1 had one nominal level 1 chip, whose nodes leaked to ground."""
+    """Version 1 had one nominal level 1 chip, whose nodes leaked to ground, and nothing varied."""
     if table.get("version") != 1:
         return table
-    return merged({"chip": {"process": "level-1", "leak_v": [0, 0], "dies": [0]}}, table) | {"version": 2}
+    return merged({"chip": {"process": "level-1", "leak_v": [0, 0], "dies": [0]}, "vary": {}}, table) | {"version": 2}
 
 
 def migrated_checkpoint(stored: dict[str, Any], version: int) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evotick_evolution.config import Overrides
 from evotick_evolution.envs.base import BatchEnv
 from evotick_evolution.envs.open_loop import Probe
-from evotick_evolution.envs.scenario import Scenario, check_channels
+from evotick_evolution.envs.scenario import AnyScenario, Scenario, check_channels
 from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
 from evotick_evolution.kinds.base import Genomes, stacked
 from evotick_runtime.arrays import Floats
@@ -22,9 +22,10 @@ from evotick_runtime.wheeled import MOVE_NAMES, POSE_NAMES, VISION_NAMES, WHEEL_
 from evotick_sims.rules import Rule, arena_rules
 from evotick_sims.trials import Trial
 
+SPREAD = Path(__file__).with_name("spread.toml")
+"""How much robots of one model differ. A task with a robot lists this among its files."""
 NAMED: dict[str, "Task"] = {}
 """The tasks that this program has made."""
-AnyScenario = TypeVar("AnyScenario", bound=Scenario)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Task:
     With no files, it has an empty arena of 100 x 100 cm, an `mlp` controller and no bar for success.
     """
 
-    settings_files: Sequence[Path] = (Path(__file__).with_name("plain.toml"),)
+    settings_files: Sequence[Path] = (SPREAD, Path(__file__).with_name("plain.toml"))
     """Each adds to the ones before."""
     fitness: FitnessFunction = _no_fitness
     """Returns shape (robots,). Higher is better."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.base import SPREAD, Task
 from evotick_runtime.arrays import Floats
 
 _LAST_SHARE, _STAYING = 0.2, 0.8
@@ -35,7 +35,7 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
 
 
 LIGHT_SWITCH = Task(
-    [Path(__file__).with_suffix(".toml")],
+    [SPREAD, Path(__file__).with_suffix(".toml")],
     fitness,
     reached,
     _shaped,

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.envs.trajectory import Trajectory
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.base import SPREAD, Task
 from evotick_runtime.arrays import Floats
 
 
@@ -27,4 +27,6 @@ def reached(run: Trajectory) -> Floats:
     return np.asarray((run.running[-1] == _is_prey(run)) * 1.0)
 
 
-PREDATOR_PREY = Task([Path(__file__).with_suffix(".toml")], fitness, reached, rewards=_rewards, reads_only_ir=True)
+PREDATOR_PREY = Task(
+    [SPREAD, Path(__file__).with_suffix(".toml")], fitness, reached, rewards=_rewards, reads_only_ir=True
+)

@@ -18,5 +18,5 @@ def network_champion():
 
 @pytest.fixture(scope="session")
 def devices():
-    with evotick.emulate() as emulators:
+    with evotick.emulate(settings={"chip.dies": [0]}) as emulators:
         yield emulators

@@ -38,7 +38,7 @@ def test_a_champion_gives_the_same_trace_over_the_wire_as_in_process(kind, reque
     wired, direct = Collector(), Collector()
     options = {"rate_hz": 5, "seconds": 20}
     evotick.run(champion, seed=3, clock=evotick.VirtualClock(), observers=[wired], **options)
-    body, controller = simulated_robot(champion.experiment, (), Trial((3,))), champion.controller()
+    body, controller = simulated_robot(champion.experiment, (), Trial((3,))), champion.controller(Trial((3,)))
     evotick.run(controller, robot=body, clock=evotick.VirtualClock(), observers=[direct], **options)
     assert len({tuple(tick.observation.values()) for tick in direct.ticks}) > 20
     for ours, theirs in zip(wired.ticks, direct.ticks, strict=True):

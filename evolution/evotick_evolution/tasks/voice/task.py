@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from evotick_evolution.envs.base import BatchEnv
-from evotick_evolution.envs.scenario import BUCKET_NAMES, Scenario, check_channels
+from evotick_evolution.envs.scenario import BUCKET_NAMES, AnyScenario, Scenario, check_channels
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
 from evotick_evolution.kinds.base import Genomes
-from evotick_evolution.tasks.base import AnyScenario, Task
+from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.voice.hearing import GAP_FRAMES, mean_outputs_v, output_v, word_env, word_spans
 from evotick_evolution.tasks.voice.vocabulary import utterances_of, with_vocabulary
 from evotick_runtime.arrays import Floats

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from evotick_evolution.envs.scenario import Voice
-from evotick_evolution.tasks.base import AnyScenario
+from evotick_evolution.envs.scenario import AnyScenario, Voice
 from evotick_evolution.tasks.voice.audio import RATE_HZ, buckets_of, word_buckets
 from evotick_evolution.tasks.voice.synthesis import WORDS, synthesised
 from evotick_runtime.arrays import Floats
