@@ -41,19 +41,24 @@ def run_model(circuit, input_v, settings, die=0):
     return np.array([bank.step(volts, active).copy() for volts in input_v]), bank
 
 
-def compare(genomes, steps=1000):
+def compare(genomes, process, steps=1000):
     """ngspice gets only the live circuit, and one trial. We step five circuits at once, as evolution does.
 
-    Our time includes decoding and planning.
+    Our time includes decoding and planning. Each trial is on a die of its own, unless the process is level 1.
     """
-    stream, settings = np.random.default_rng(7), ChipSettings()
+    stream, settings = (
+        np.random.default_rng(7),
+        ChipSettings(process, dies=(0,) if process == "level-1" else tuple(range(1, 1 + TRIALS))),
+    )
     own_s = peer_s = unsettled = 0
     errors_v = []
     run_model(decode(genomes[0]), passing_obstacles(stream, 1, TRIALS), settings)
     for group in np.reshape(genomes, (-1, 5, len(genomes[0]))):
         input_v, active = passing_obstacles(stream, steps, 5 * TRIALS), np.ones(5 * TRIALS, bool)
         start_s = time.process_time()
-        bank = ChipBank([decode(genome) for genome in group], [0] * TRIALS, INPUTS, OUTPUTS, settings)
+        bank = ChipBank(
+            [decode(genome) for genome in group], (settings.dies * TRIALS)[:TRIALS], INPUTS, OUTPUTS, settings
+        )
         output_v = np.array([bank.step(volts, active).copy() for volts in input_v])
         own_s, unsettled = (
             own_s + (time.process_time() - start_s) / TRIALS,
@@ -61,7 +66,8 @@ def compare(genomes, steps=1000):
         )
         for lane, genome in zip(range(0, 5 * TRIALS, TRIALS), group, strict=True):
             live = live_part(decode(genome), OUTPUTS)[0]
-            expected_v, seconds = run_ngspice(netlist(live, INPUTS, input_v[..., lane], OUTPUTS, settings), steps)
+            text = netlist(live, INPUTS, input_v[..., lane], OUTPUTS, settings)
+            expected_v, seconds = run_ngspice(text, steps)
             peer_s += seconds
             errors_v.append(np.abs(output_v[..., lane] - expected_v).max())
     return {
@@ -77,8 +83,8 @@ def compare(genomes, steps=1000):
 
 def measure(evolved_genomes):
     stream = np.random.default_rng(2027)
-    groups = {
-        "random": compare([Fpta().paper_initial(stream) for _ in range(60)]),
-        "evolved": compare(evolved_genomes),
+    genomes = {"random": [Fpta().paper_initial(stream) for _ in range(60)], "evolved": evolved_genomes}
+    results = {
+        process: {name: compare(group, process) for name, group in genomes.items()} for process in ("level-1", "c5")
     }
-    return {"chip_vs_ngspice": min(group["ratio"] for group in groups.values()), "chip": groups}
+    return {"chip_vs_ngspice": min(group["ratio"] for group in results["level-1"].values()), "chip": results}

@@ -27,6 +27,10 @@ RobotUrl = Annotated[
 ChipUrl = Annotated[str | None, typer.Option(metavar="URL", help="tcp://host:port of a transistor array.")]
 CameraUrl = Annotated[str | None, typer.Option(metavar="URL", help="http://... of an MJPEG stream.")]
 Model = Annotated[str | None, typer.Option(help="kjunior, khepera, koala or epuck, where no URL says which.")]
+Physics = Annotated[str | None, typer.Option(metavar="NAME", help="mujoco puts the emulated robot in MuJoCo.")]
+Cards = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Put the emulated chip in ngspice, with these models.")
+]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to use. [default: one for each core]")]
 Dashboard = Annotated[bool, typer.Option("--dashboard", help="Watch in a browser.")]
 Port = Annotated[int, typer.Option(metavar="N", help="The dashboard's port; 0 takes any free one.")]

@@ -11,11 +11,13 @@ import evotick
 from evotick.cli.common import (
     AsJson,
     CameraUrl,
+    Cards,
     ChampionFile,
     ChipUrl,
     Dashboard,
     Model,
     Overrides,
+    Physics,
     Port,
     RobotUrl,
     app,
@@ -150,6 +152,8 @@ def emulate(
     model: Model = None,
     lockstep: Annotated[bool, typer.Option("--lockstep", help="Take one trial step for each drive command.")] = False,
     serial: Annotated[bool, typer.Option("--serial", help="Put the robot on a pseudo-terminal.")] = False,
+    physics: Physics = None,
+    cards: Cards = None,
     seed: Seed = None,
     faults: Faults = None,
     overrides: Overrides = None,
@@ -171,6 +175,8 @@ def emulate(
             model=model,
             lockstep=lockstep,
             serial=serial,
+            physics=physics,
+            cards=cards,
             faults=faults or (),
         )
 

@@ -10,7 +10,7 @@ import tomli_w
 from msgspec import Meta, structs
 
 from evotick.commands.backends import open_backend
-from evotick.commands.results import Result
+from evotick.commands.results import Result, new_folder_beside
 from evotick.reports.pages import Rows, write_page
 from evotick_evolution.analysis.reduction import Reduction, census, live_circuit
 from evotick_evolution.analysis.responses import ramps, responses_v
@@ -27,7 +27,7 @@ from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.chip import sense_to_volts
 from evotick_runtime.errors import InputError
-from evotick_runtime.output import claim_file, claim_folder, new_numbered_folder, write_atomically
+from evotick_runtime.output import claim_file, claim_folder, write_atomically
 from evotick_sims.chip.cards import Cards, read_cards
 from evotick_sims.chip.genome import Circuit
 from evotick_sims.chip.resistors import resistors_of
@@ -65,8 +65,7 @@ def analyse(
     The new folder `out` gets a report, the reduced champion and both netlists. `spice` gets the whole one.
     With `cards`, a file of SPICE models, the netlists name those in place of our own equation.
     """
-    beside = Path() if isinstance(champion, Champion) else Path(champion)
-    champion = load_champion(champion, settings)
+    source, champion = champion, load_champion(champion, settings)
     experiment, kind = champion.experiment, champion.experiment.controller
     if not isinstance(kind, Fpta):
         raise InputError("only a transistor array has a circuit to analyse; for a network, see `evotick export`")
@@ -78,7 +77,7 @@ def analyse(
         folder = claims.enter_context(claim_folder(Path(out))) if out else None  # The netlist may be meant for it.
         whole = claims.enter_context(claim_file(Path(spice))) if spice else None
         if folder is None:
-            folder = new_numbered_folder((beside if beside.is_dir() else beside.parent) / "analysis")
+            folder = new_folder_beside(source, "analysis")
         return _analyse(champion, task, backend, keep, folder, whole, models)
 
 

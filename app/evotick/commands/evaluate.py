@@ -14,15 +14,16 @@ from msgspec import Meta
 
 from evotick.commands.backends import open_backend
 from evotick.commands.results import Result
-from evotick.devices.emulation import beyond_protocols
+from evotick.devices.emulation import Judges, beyond_protocols, judges_of
 from evotick_evolution.config import Overrides, checked
 from evotick_evolution.envs.scenario import Seed
-from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory, joined
+from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
 from evotick_evolution.evaluation.evaluator import Evaluator
-from evotick_evolution.evaluation.scores import Scores
+from evotick_evolution.evaluation.scores import Scores, concatenated
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.evaluation.summary import summary_of, trials_passed
 from evotick_evolution.runs.champion import Champion
+from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.given import AnyController, champion_of, workers_for
 from evotick_evolution.runs.loading import TaskOrFile
 from evotick_evolution.runs.own_fitness import name_of, task_of
@@ -62,13 +63,19 @@ def evaluate(
     trace: str | Path | None = None,
     chip: str | None = None,
     wire: str | None = None,
+    physics: str | None = None,
+    cards: str | Path | None = None,
     workers: int | None = None,
 ) -> Evaluated:
     """Score a champion, a function or a `Controller` on trials that no evolution uses, as many as its test has.
 
     `task` is for the last two, which run as in `simulate`.
     With `wire` ("tcp", "serial" or "real-time"), they run on the emulators, and are one set by default.
+    `physics="mujoco"` puts the robot in MuJoCo, and `cards`, a file of SPICE models, puts the chip in ngspice.
+    Either makes "tcp" the default wire.
     """
+    judges = judges_of(physics, cards)
+    wire = "tcp" if wire is None and judges != Judges() else wire
     is_given = not isinstance(champion, str | Path | Champion)
     evolved = champion_of(champion, task, settings if is_given else ())
     champion = evolved if is_given else evolved.changed(settings)
@@ -80,9 +87,13 @@ def evaluate(
     if wire not in (None, *WIRES):
         raise InputError(f"unknown wire {wire!r}; choose from {', '.join(WIRES)}")
     with nullcontext() if trace is None else claim_file(Path(trace)):
-        scores = _play(champion, goal, chosen, trace, chip, wire, workers_for(champion, workers))
-    summary = summary_of(scores, experiment.trial)
-    bar, was = experiment.success, evolved.experiment
+        scores = _play(champion, goal, chosen, trace, chip, wire, judges, workers_for(champion, workers))
+    return evaluated(scores, experiment, evolved.experiment, fitness)
+
+
+def evaluated(scores: Scores, experiment: Experiment, was: Experiment, fitness: FitnessFunction | None) -> Evaluated:
+    """Sum up one genome's trials in `experiment`. It was evolved in `was`."""
+    summary, bar, count = summary_of(scores, experiment.trial), experiment.success, scores.fitness.size
     is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
     return Evaluated(
         summary.fitness if math.isfinite(summary.fitness) else None,
@@ -107,6 +118,7 @@ def _play(
     trace: str | Path | None,
     chip: str | None,
     wire: str | None,
+    judges: Judges,
     workers: int | None,
 ) -> Scores:
     if wire is None:
@@ -120,9 +132,9 @@ def _play(
     task.prepare(champion.experiment)
     if names := beyond_protocols(champion.experiment, champion.needs):
         raise InputError(f"no robot's protocol carries {names[0]}; leave out the wire")
-    run = joined(evaluate_over_wire(champion, trials, wire, chip))
-    _write_trace(trace, task, [run])
-    return Scores({name: values[None] for name, values in task.measure(run).items()})
+    runs = evaluate_over_wire(champion, trials, wire, chip, judges)
+    _write_trace(trace, task, runs)
+    return concatenated([Scores({name: values[None] for name, values in task.measure(run).items()}) for run in runs], 1)
 
 
 def _write_trace(path: str | Path | None, task: Task, runs: Iterable[Trajectory]) -> None:

@@ -1,6 +1,7 @@
 """Emulated devices in a process of their own, which ends when this one does."""
 
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -16,12 +17,28 @@ from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
 from evotick_runtime.process.blocking import run_blocking
 from evotick_runtime.process.subprocesses import Child
+from evotick_sims.chip.cards import Cards, read_cards
 from evotick_sims.trials import Trial
 
 DEVICES = ("robot", "chip", "camera")
+PHYSICS = ("evotick", "mujoco")
 
 AnyFaults = Faults | str | Iterable[str]
 """`Faults`, or texts as on the command line: `"wifi"`, `["latency_s=0.05", "garble=0.01"]`."""
+
+
+class Judges(msgspec.Struct, frozen=True):
+    """Outside programs that stand in for our own models."""
+
+    in_mujoco: bool = False
+    cards: Cards | None = None
+    """For a chip in ngspice."""
+
+
+def judges_of(physics: str | None, cards: str | Path | None) -> Judges:
+    if physics not in (None, *PHYSICS):
+        raise InputError(f"unknown physics {physics!r}; choose from {', '.join(PHYSICS)}")
+    return Judges(physics == "mujoco", None if cards is None else read_cards(cards))
 
 
 class Setup(msgspec.Struct, frozen=True):
@@ -33,8 +50,11 @@ class Setup(msgspec.Struct, frozen=True):
     lockstep_s: float | None = None
     serial: bool = False
     faults: Faults = Faults()
+    judges: Judges = Judges()
 
     def __post_init__(self) -> None:
+        if self.judges.cards and "chip" not in self.devices:
+            raise InputError("model cards are for an emulated chip, and nothing here uses one; leave them out")
         if "robot" in self.devices:
             if self.experiment.arena is None:
                 raise InputError(f"the {self.experiment.task} task has no robot to emulate; choose another")
@@ -108,11 +128,17 @@ def emulate(
     lockstep: bool = False,
     serial: bool = False,
     faults: AnyFaults = (),
+    physics: str | None = None,
+    cards: str | Path | None = None,
 ) -> Emulators:
     """Serve a robot, a chip and a camera for the length of a `with` block.
 
     In `lockstep`, the robot takes one of the task's trial steps for each drive command.
+    With `physics="mujoco"` the robot is in MuJoCo, and has a camera only if the task has.
+    With `cards`, a file of SPICE models, the chip is in ngspice.
     """
     experiment = load_experiment(task, with_model(model, settings))
     lockstep_s = experiment.trial.step_s if lockstep else None
-    return Emulators(Setup(experiment, trial_of(experiment, seed), DEVICES, lockstep_s, serial, as_faults(faults)))
+    trial, judges = trial_of(experiment, seed), judges_of(physics, cards)
+    devices = ("robot", "chip") if judges.in_mujoco and not experiment.camera else DEVICES  # Drawing needs OpenGL.
+    return Emulators(Setup(experiment, trial, devices, lockstep_s, serial, as_faults(faults), judges))

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evotick.devices.emulation import Setup
 from evotick_drivers.fpta.emulator import serve_chip
@@ -14,14 +14,21 @@ from evotick_drivers.robots.driver import Emulation
 from evotick_drivers.robots.registry import find_driver
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_evolution.envs.robots import simulated_robot
+from evotick_evolution.envs.vary import drawn_part
 from evotick_evolution.tasks.registry import task_named
+from evotick_runtime.chip import Chip
 from evotick_runtime.errors import EvotickError
 from evotick_runtime.interfaces import Body
 from evotick_runtime.process.subprocesses import read_arguments, read_from_parent, report
 from evotick_sims.chip.model import ChipModel
+from evotick_sims.chip.ngspice import Ngspice
+from evotick_sims.chip.ngspice_chip import NgspiceChip
+from evotick_sims.sensors.panorama.camera import Camera
+from evotick_sims.simulation import Simulation
 
 if TYPE_CHECKING:
     from evotick_sims.body import SimulatedRobot
+    from evotick_sims.sensors.panorama.sensor import Panoramas
 
 _POSE_PERIOD_S = 0.02
 _JPEG_QUALITY = 85
@@ -35,31 +42,57 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
     urls, body = {}, None
     async with AsyncExitStack() as stack:
         if "chip" in injectors:
-            chip = ChipModel(experiment.chip, experiment.chip.die_of(trial))
-            urls["chip"] = await stack.enter_async_context(serve_chip(chip, injectors["chip"]))
+            urls["chip"] = await stack.enter_async_context(serve_chip(_chip(setup, stack), injectors["chip"]))
         if "robot" in injectors:
-            body = simulated_robot(experiment, task_named(experiment.task).rules, trial, on_step=stepped.set)
+            body = simulated_robot(
+                experiment, task_named(experiment.task).rules, trial, None, stepped.set, _physics(setup)
+            )
             robot = experiment.robot
             angles_deg = dict(zip(robot.ir_names, robot.ir_angles_deg, strict=False))
             emulation = Emulation(injectors["robot"], setup.lockstep_s, setup.serial, robot.top_speed_cm_s, angles_deg)
             urls["robot"] = await stack.enter_async_context(find_driver(robot.model).emulate(body, emulation))
             if "camera" in injectors:
-                urls["camera"] = await stack.enter_async_context(_camera(setup, body, stepped, injectors["camera"]))
+                urls["camera"] = await stack.enter_async_context(
+                    _camera(setup, body, stepped, injectors["camera"], stack)
+                )
         yield {device: urls[device] for device in setup.devices}, body
 
 
+def _chip(setup: Setup, stack: AsyncExitStack) -> Chip:
+    settings = drawn_part(setup.experiment, "chip", setup.trial)
+    if setup.judges.cards is None:
+        return ChipModel(settings, settings.die_of(setup.trial))
+    return NgspiceChip(stack.enter_context(Ngspice()), setup.judges.cards, settings, setup.trial)
+
+
+def _physics(setup: Setup) -> type[Simulation]:
+    if not setup.judges.in_mujoco:
+        return Simulation
+    from evotick_sims.mujoco.simulation import MujocoSimulation
+
+    return MujocoSimulation
+
+
+def _panoramas(setup: Setup, simulation: Any, camera: Camera, stack: AsyncExitStack) -> "Panoramas":
+    if setup.judges.in_mujoco and not (camera.blank or camera.survey):
+        from evotick_sims.mujoco.camera import RenderedPanoramas
+
+        return stack.enter_context(RenderedPanoramas(simulation, camera))
+    from evotick_sims.sensors.panorama.sensor import Panoramas
+
+    return Panoramas(simulation, camera)
+
+
 def _camera(
-    setup: Setup, body: "SimulatedRobot", stepped: asyncio.Event, injector: FaultInjector
+    setup: Setup, body: "SimulatedRobot", stepped: asyncio.Event, injector: FaultInjector, stack: AsyncExitStack
 ) -> AbstractAsyncContextManager[str]:
     import simplejpeg
 
     from evotick_drivers.camera.emulator import serve_camera
     from evotick_runtime.perception.mirror import paint
-    from evotick_sims.sensors.panorama.camera import Camera
-    from evotick_sims.sensors.panorama.sensor import Panoramas
 
-    camera = setup.experiment.camera or Camera()
-    panoramas = Panoramas(body.simulation, camera)
+    camera = drawn_part(setup.experiment, "camera", setup.trial) or Camera()
+    panoramas = _panoramas(setup, body.simulation, camera, stack)
 
     def jpeg(_number: int) -> bytes:
         stepped.clear()

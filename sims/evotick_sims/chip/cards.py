@@ -1,11 +1,14 @@
 """A file of SPICE model cards for a process's two transistors."""
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from evotick_runtime.errors import InputError
+from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.files import read_limited
+from evotick_sims.chip.ngspice import Ngspice
+from evotick_sims.chip.process import LENGTHS_UM
 
 MAX_FILE_BYTES = 4 * 2**20
 UNIT_WIDTH_UM = 4.0
@@ -13,7 +16,7 @@ UNIT_WIDTH_UM = 4.0
 
 _MODEL = re.compile(r"\.model\s+([\w.]+)\s+([np]mos)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"^\s*\*.*|(?:;|\s\$).*", re.MULTILINE)
-_PLAIN = re.compile(r"[\w\s.,=+*/(){}'^-]+", re.ASCII)
+_PLAIN = re.compile(r"[\w\s.,=+()-]+", re.ASCII)
 
 
 class Cards(NamedTuple):
@@ -22,12 +25,21 @@ class Cards(NamedTuple):
     pmos: str
     """The names of the two models."""
     statements: tuple[str, ...]
-    """Only the `.model` and `.param` statements, each on one line. Nothing else in the file is ever run."""
+    """Only the `.model` statements, each on one line. Nothing else in the file is ever run."""
 
     def transistor(self, name: object, polarity: int, nodes: str, width_um: float, length_um: float) -> str:
         """`nodes` are the drain, the gate, the source and the bulk."""
         size = f"w={UNIT_WIDTH_UM:g}u l={length_um:g}u m={width_um / UNIT_WIDTH_UM:g}"
         return f"M{name} {nodes} {self.nmos if polarity > 0 else self.pmos} {size}"
+
+    def check(self, ngspice: Ngspice) -> None:
+        """Raise InputError unless ngspice can use them at every length."""
+        sizes = enumerate(product((1, -1), LENGTHS_UM))
+        ngspice.load([*self.statements, "v1 a 0 0", *(self.transistor(n, p, "a a 0 0", 1, um) for n, (p, um) in sizes)])
+        try:
+            ngspice.operating_point({}, ["v(a)"])
+        except DeviceError as error:
+            raise InputError(f"{self.path}: {error}") from None
 
 
 def read_cards(source: str | Path) -> Cards:
@@ -36,9 +48,11 @@ def read_cards(source: str | Path) -> Cards:
     text = read_limited(path, MAX_FILE_BYTES).decode("utf-8-sig", "replace")
     lines = (line.strip() for line in _COMMENT.sub("", text).splitlines())
     joined = "\n".join(filter(None, lines)).replace("\n+", " ").splitlines()
-    statements = tuple(line for line in joined if _MODEL.match(line) or line.lower().startswith(".param"))
+    statements = tuple(line for line in joined if _MODEL.match(line))
     if odd := next((line for line in statements if not _PLAIN.fullmatch(line)), None):
-        raise InputError(f"{path}: {_PLAIN.sub('', odd)[0]!r} has no place in the card that begins {odd[:30]!r}")
+        raise InputError(
+            f"{path}: {_PLAIN.sub('', odd)[0]!r} has no place in the card that begins {odd[:30]!r}; give plain numbers"
+        )
     models = [found for line in statements if (found := _MODEL.match(line))]
     names = []
     for kind in ("nmos", "pmos"):

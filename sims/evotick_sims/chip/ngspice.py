@@ -3,10 +3,12 @@
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from subprocess import PIPE, STDOUT
 from typing import Self
+
+import platformdirs
 
 from evotick_runtime.errors import DeviceError, InputError
 
@@ -22,22 +24,23 @@ class Ngspice:
         # On Windows, the plain name opens a window.
         if not (program := shutil.which("ngspice_con") or shutil.which("ngspice")):
             raise InputError("this needs the program ngspice; install it, and put it on the PATH")
-        with ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="evotick-"))  # It writes logs there.
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            self._process = stack.enter_context(
-                subprocess.Popen([program, "--pipe", "--no-spiceinit"], cwd=folder, encoding="latin-1", **pipes)  # type: ignore[call-overload]
-            )
-            stack.callback(self._process.kill)
-            self._stack = stack.pop_all()
+        folder = platformdirs.user_cache_dir("evotick", ensure_exists=True)  # It writes a log wherever it runs.
+        self._process = subprocess.Popen(
+            [program, "--pipe", "--no-spiceinit"],
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=STDOUT,
+            cwd=folder,
+            encoding="latin-1",
+        )
         self._loading = ""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        with suppress(BrokenPipeError):
-            self._stack.close()
+        self._process.kill()
+        self._process.communicate()
 
     def load(self, lines: Iterable[str]) -> None:
         """Put a circuit in place of any earlier one."""
@@ -54,6 +57,7 @@ class Ngspice:
         return [*map(float, values)]
 
     def _ask(self, commands: Iterable[str]) -> str:
+        assert self._process.stdin and self._process.stdout
         lines: list[str] = []
         with suppress(BrokenPipeError):
             for command in commands:

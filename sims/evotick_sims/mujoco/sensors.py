@@ -1,0 +1,29 @@
+"""Infrared from MuJoCo's ray casts."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evotick_runtime.arrays import Floats
+from evotick_sims.geometry import REFLECTANCE
+from evotick_sims.sensors.base import Reader
+from evotick_sims.sensors.infrared import Infrared, report
+
+
+class RayInfrared(Infrared, frozen=True):
+    """The response curve is the robot's own."""
+
+    is_abstract: ClassVar[bool] = True
+
+    def build(self, scene: Any) -> Reader:
+        robot, ((levels, *arguments), noise) = self.robot, self.reporting(scene)
+        angles_rad = np.add.outer(np.radians(robot.ir_angles_deg), robot.ir_fan_rad)
+
+        def read(readings: Floats) -> None:
+            lengths_cm, rows = scene.cast_rays(angles_rad.ravel())
+            each = np.interp(lengths_cm - robot.radius_cm, *np.transpose(robot.ir_curve))
+            each *= scene.world.obstacles[0, rows, REFLECTANCE]
+            levels.flat[: len(angles_rad)] = each.reshape(angles_rad.shape).mean(axis=1)
+            report(levels, *arguments, next(noise), readings)  # type: ignore[call-arg]
+
+        return read
