@@ -18,6 +18,7 @@ from evotick.commands.run import run_async as run_async
 from evotick.commands.simulate import simulate as simulate
 from evotick.commands.study import study as study
 from evotick.commands.survey import survey as survey
+from evotick.commands.sweep import sweep as sweep
 from evotick.devices.emulation import emulate as emulate
 from evotick_drivers.robots.driver import Driver as Driver
 from evotick_drivers.robots.driver import RobotBody as RobotBody

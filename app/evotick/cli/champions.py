@@ -1,4 +1,4 @@
-"""`analyse`, `export` and `listen`."""
+"""`sweep`, `analyse`, `export` and `listen`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,34 @@ from typer import Argument, Option
 
 import evotick
 from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Overrides, Workers, app, show
+
+
+@app.command()
+def sweep(
+    champion: ChampionFile,
+    out: Annotated[Path | None, Option(metavar="DIR", help="[default: a new folder beside the champion]")] = None,
+    over: Annotated[
+        list[str] | None, Option(metavar="KEY=[VALUES]", help="Sweep this instead, such as robot.jitter_s=[0.1,0.3].")
+    ] = None,
+    keep: Annotated[float, Option(metavar="SHARE", help="How much of its fitness must remain.")] = 0.9,
+    trials: Annotated[int | None, Option(metavar="N", help="At each point. [default: ten sets]")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Picks the trials.")] = 0,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a champion against delay, lag, deadband, noise, gains, reflectance and die."""
+    result = evotick.sweep(
+        champion,
+        out=out,
+        over=over or (),
+        keep=keep,
+        trials=trials,
+        seed=seed,
+        settings=overrides or (),
+        workers=workers,
+    )
+    show(result.to_dict(), str(result), as_json)
 
 
 @app.command()

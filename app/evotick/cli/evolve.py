@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import evotick
-from evotick.cli.common import AsJson, ChampionFile, ChipUrl, Dashboard, Overrides, Port, Workers, app, show
+from evotick.cli.common import (
+    AsJson,
+    Cards,
+    ChampionFile,
+    ChipUrl,
+    Dashboard,
+    Overrides,
+    Physics,
+    Port,
+    Workers,
+    app,
+    show,
+)
 
 if TYPE_CHECKING:
     from evotick.commands.evolve import Evolved
@@ -83,12 +95,23 @@ def evaluate(
     wire: Annotated[
         str | None, Option(metavar="HOW", help="Go through the drivers: tcp or serial in lockstep, or real-time.")
     ] = None,
+    physics: Physics = None,
+    cards: Cards = None,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a champion on fresh trials."""
     result = evotick.evaluate(
-        champion, trials=trials, seed=seed, settings=overrides or (), trace=trace, chip=chip, wire=wire, workers=workers
+        champion,
+        trials=trials,
+        seed=seed,
+        settings=overrides or (),
+        trace=trace,
+        chip=chip,
+        wire=wire,
+        physics=physics,
+        cards=cards,
+        workers=workers,
     )
     succeeded = "" if result.success_rate is None else f"{result.success_rate:.1%} succeeded, "
     text = (
