@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import evotick
@@ -8,16 +9,18 @@ from rigs import Wheels, forward
 
 
 @pytest.mark.parametrize(
-    ("model", "delay_s", "deadband", "gains", "dead"),
+    ("model", "delay_s", "lag_s", "deadband", "gains", "dead"),
     [
-        ("kjunior", 0.6, 4, [0.85, 1.1], ["ir_front"]),
-        ("kjunior", 0, 0, [1, 1], []),
-        ("khepera", 0.2, 1, [1.2, 0.9], []),
+        ("kjunior", 0.6, 0.15, 4, [0.85, 1.1], ["ir_front"]),
+        ("kjunior", 0, 0, 0, [1, 1], []),
+        ("kjunior", 0.1, 0.3, 0, [1, 1], []),
+        ("khepera", 0.2, 0.05, 1, [1.2, 0.9], []),
     ],
 )
-def test_hidden_settings_are_recovered(tmp_path, model, delay_s, deadband, gains, dead):
+def test_hidden_settings_are_recovered(tmp_path, model, delay_s, lag_s, deadband, gains, dead):
     hidden = {
         "delay_s": delay_s,
+        "motor_lag_s": lag_s,
         "deadband": deadband,
         "wheel_gains": gains,
         "dead_sensors": dead,
@@ -31,7 +34,12 @@ def test_hidden_settings_are_recovered(tmp_path, model, delay_s, deadband, gains
         emulated={f"robot.{key}": value for key, value in hidden.items()},
         clock=evotick.VirtualClock(),
     )
-    robot = load_experiment(result.experiment).robot
+    robot, vary = (fitted := load_experiment(result.experiment)).robot, fitted.vary
+    assert robot.motor_lag_s == pytest.approx(lag_s, abs=0.03)
+    assert vary.items() >= result.vary.items()
+    for key in ("motor_lag_s", "delay_s", "wheel_gains"):
+        low, high = np.array(vary[f"robot.{key}"])
+        assert np.all((low <= hidden[key]) & (hidden[key] <= high) & (high - low < 0.25))
     assert (robot.delay_s, robot.deadband, list(robot.dead_sensors)) == (delay_s, deadband, dead)
     assert robot.wheel_gains == pytest.approx(gains, rel=0.05)
     assert robot.ir_noise == pytest.approx(0.02, rel=0.35)
@@ -43,7 +51,9 @@ def test_hidden_settings_are_recovered(tmp_path, model, delay_s, deadband, gains
 def test_a_recording_is_fitted_with_the_full_drive_that_it_was_made_with(tmp_path):
     options = {"drive": True, "clock": evotick.VirtualClock()}
     arena = {"width_cm": 40, "height_cm": 40, "start_cm": [35.4, 20], "start_heading_deg": 0}
-    with evotick.emulate(model="khepera", lockstep=True, settings={"arena": arena, "trial.step_s": 0.1}) as devices:
+    with evotick.emulate(
+        model="khepera", lockstep=True, settings={"arena": arena, "trial.step_s": 0.1, "vary": {}}
+    ) as devices:
         url = f"{devices.robot}&timeout=20"
         driven = evotick.calibrate(
             tmp_path / "a.mcap", out=tmp_path / "a.toml", task="light-switch", robot=url, **options

@@ -45,10 +45,11 @@ def calibrate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate a robot's delay, deadband, wheel gains and sensor noise."""
+    """Estimate a robot's delay, lag, deadband, wheel gains and sensor noise."""
     result = evotick.calibrate(
         recording, out=out, task=task, model=model, drive=drive, robot=robot, camera=camera, emulated=emulated or ()
     )
     lines = [f"{key} = {value}" for key, value in result.settings.items()]
+    lines += [f"vary.{key} = {spread}" for key, spread in result.vary.items()]
     lines += [f"{key} is not determined: {reason}" for key, reason in result.unknown.items()]
     show(result.to_dict(), "\n".join([*lines, f"Wrote {result.experiment}."]), as_json)

@@ -39,6 +39,8 @@ class Calibrated(Result):
     unknown: dict[str, str]
     """What the recording cannot determine, and why."""
     experiment: Path
+    vary: dict[str, Any]
+    """The range that the recording allows, for each setting that is uncertain."""
 
 
 def calibrate(
@@ -76,11 +78,12 @@ def calibrate(
         scale = _drive_scale(recorded.info.scene, nominal, recording)
         fit = fit_robot(nominal, recorded, recorded.info.rate_hz, scale, recording)
         write_atomically(out, _fitted_toml(experiment, fit).encode())
-    return Calibrated(fit.settings, fit.unknown, out)
+    return Calibrated(fit.settings, fit.unknown, out, fit.vary)
 
 
 def _fitted_toml(experiment: Experiment, fit: Fit) -> str:
-    usable = {key: value for key, value in fit.settings.items() if experiment.camera or not key.startswith("camera")}
+    found = fit.settings | {f"vary.{key}": spread for key, spread in fit.vary.items()}
+    usable = {key: value for key, value in found.items() if experiment.camera or "camera." not in key}
     notes = "".join(f"# {key} is not determined: {reason}.\n" for key, reason in fit.unknown.items())
     return notes + tomli_w.dumps(changed(experiment, usable).table())
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 from evotick_evolution.sim_to_real.calibration.wall import Bearings, bearings_to_wall, is_silent, sensor_names
 from evotick_runtime.arrays import Floats
@@ -20,11 +22,19 @@ _MAX_DELAY_S = 2.0
 _MIN_TICKS = 30
 _MAX_GAIN_ERROR = 0.03
 _MAX_DEADBANDS = 40
+_LAGS_S = np.arange(101) / 100
+_COARSE_LAGS_S = _LAGS_S[[0, 5, 10, 20, 35, 60]]
+_TICKS_A_SAMPLE = 10
+"""A heading's error lasts for about this many ticks, so they count as one sample."""
+_ERRORS = 2.0
+"""A range reaches this many standard errors either way."""
 
 
 @dataclass
 class Fit:
     settings: dict[str, Any] = field(default_factory=dict)
+    vary: dict[str, Any] = field(default_factory=dict)
+    """For some of the settings, the range that the recording allows."""
     unknown: dict[str, str] = field(
         default_factory=lambda: {
             "robot.top_speed_cm_s": "turning shows only speed over wheel base, so the gains carry both",
@@ -53,26 +63,52 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, drive_scale: 
     tried = np.unique(np.abs(drives[drives != 0])).astype(np.int64)
     deadbands, delays = ([0, *tried[:-1][:_MAX_DEADBANDS].tolist()], range(min(round(_MAX_DELAY_S * rate_hz), 200) + 1))
     rad_a_step = robot.top_speed_cm_s / robot.wheel_base_cm / rate_hz / steps
-    turned = {
-        band: np.cumsum(drives * (np.abs(drives) > band) * [-rad_a_step, rad_a_step], axis=0) for band in deadbands
-    }
-    fits = {
-        (band, delay): _fit_turning(np.vstack([np.zeros((delay + 1, 2)), turned[band]])[indices], bearings)
-        for band, delay in product(deadbands, delays)
-    }
-    band, delay = min(fits, key=lambda key: fits[key].misfit)
-    best = fits[band, delay]
+
+    @cache
+    def turned(band: int, lag_s: float) -> Floats:
+        return _turned(drives * (np.abs(drives) > band) * [-rad_a_step, rad_a_step], lag_s * rate_hz)
+
+    @cache
+    def turning(band: int, delay: int, lag_s: float) -> _Turning:
+        return _fit_turning(np.vstack([np.zeros((delay + 1, 2)), turned(band, lag_s)])[indices], bearings)
+
+    band, delay, _ = min(product(deadbands, delays, _COARSE_LAGS_S), key=lambda key: turning(*key).misfit)
+    # A tick of delay looks much like a tick of lag, so the two are searched together.
+    timings = list(product(delays[max(delay - 2, 0) : delay + 3], _LAGS_S.tolist()))
+    delay, lag_s = min(timings, key=lambda timing: turning(band, *timing).misfit)
+    best = turning(band, delay, lag_s)
     if not (np.all(best.errors < _MAX_GAIN_ERROR) and np.all((best.gains > 0.1) & (best.gains < 10))):
         reason = "it needs each wheel to turn on its own in view of one flat wall; record with `calibrate --drive`"
-        fit.unknown |= dict.fromkeys(("robot.delay_s", "robot.deadband", "robot.wheel_gains"), reason)
+        fit.unknown |= dict.fromkeys(
+            ("robot.delay_s", "robot.motor_lag_s", "robot.deadband", "robot.wheel_gains"), reason
+        )
         return fit
     fit.settings |= {"robot.delay_s": round(delay / rate_hz, 6), "robot.wheel_gains": best.gains.round(3).tolist()}
+    fit.settings["robot.motor_lag_s"] = lag_s
+    worst = best.misfit * (1 + _ERRORS**2 * _TICKS_A_SAMPLE / bearings.known.sum())
+    late, lags_s = zip(*(timing for timing in timings if turning(band, *timing).misfit <= worst), strict=True)
+    reach = _ERRORS * np.sqrt(_TICKS_A_SAMPLE) * best.errors
+    fit.vary["robot.delay_s"] = _about(min(late), max(late), rate_hz)
+    fit.vary["robot.motor_lag_s"] = [min(lags_s), max(lags_s)]
+    fit.vary["robot.wheel_gains"] = np.clip([best.gains - reach, best.gains + reach], 0, 10).round(3).tolist()
     if robot.drive_steps:
         fit.settings["robot.deadband"] = band
         if (moving := int(tried[tried > band][0])) > band + 1:
             fit.unknown["robot.deadband"] = f"it is from {band} to {moving - 1}, as no value between was tried"
-    _fit_video_delay(fit, changes, turned[band] @ best.gains, delays, rate_hz)
+            fit.vary["robot.deadband"] = [band, min(moving, robot.drive_steps) - 1]
+    _fit_video_delay(fit, changes, turned(band, lag_s) @ best.gains, delays, rate_hz)
     return fit
+
+
+def _turned(wanted_rad: Floats, lag_ticks: float) -> Floats:
+    """How far each wheel has turned the robot so far. One that lags is behind by its speed times its lag."""
+    kept = np.exp(-1 / lag_ticks) if lag_ticks else 0.0
+    return np.asarray(np.cumsum(wanted_rad, axis=0) - lag_ticks * lfilter([1 - kept], [1, -kept], wanted_rad, axis=0))
+
+
+def _about(fewest_ticks: int, most_ticks: int, rate_hz: float) -> list[float]:
+    """In seconds. A delay is found only to the nearest tick."""
+    return [round(max(fewest_ticks - 0.5, 0) / rate_hz, 6), round((most_ticks + 0.5) / rate_hz, 6)]
 
 
 def _columns(ticks: Iterable[Tick], names: list[str], source: object) -> tuple[Any, Floats, Floats, Floats]:
@@ -142,6 +178,7 @@ def _fit_video_delay(fit: Fit, changes: Floats, heading_rad: Floats, delays: ran
     late = [np.concatenate([np.zeros(delay + 1), heading_rad])[changes[:, :2].astype(np.int64)] for delay in delays]
     likeness = [np.corrcoef(np.sqrt(np.abs(np.diff(pairs)[:, 0])), changes[:, 2])[0, 1] for pairs in late]
     if max(likeness) > 0.5:
-        fit.settings["camera.delay_s"] = round(int(np.argmax(likeness)) / rate_hz, 6)
+        fit.settings["camera.delay_s"] = round((delay := int(np.argmax(likeness))) / rate_hz, 6)
+        fit.vary["camera.delay_s"] = _about(delay, delay, rate_hz)
     else:
         fit.unknown["camera.delay_s"] = "the video does not follow the robot's turns"
