@@ -64,7 +64,7 @@ def test_results_depend_on_the_seed_and_not_on_the_cores(tmp_path):
 
 
 def test_without_noise_the_best_never_falls(tmp_path):
-    still = {"robot.motor_noise": 0, "robot.ir_noise": 0, "arena.start_heading_deg": 0}
+    still = {"vary": {}, "robot.motor_noise": 0, "robot.ir_noise": 0, "arena.start_heading_deg": 0}
     for generations in (3, 4, 9):
         evolve(tmp_path, controller="mlp", search="paper", generations=generations, settings=QUICK | still)
     best = [float(row["best"]) for row in rows(tmp_path / "generations.csv")]
@@ -242,18 +242,21 @@ def test_mistakes_exit_with_one_message(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_maze(tmp_path):
+def test_the_visual_warm_up_is_climbed_and_is_not_repeated_for_the_same_task(tmp_path):
     evolve(tmp_path / "avoid", generations=1)
     settings = QUICK_DEFAULT | {"search.warm_up_generations": 40}
     evolve(tmp_path / "homing", "homing", settings, generations=40, start_from=tmp_path / "avoid")
-    evolve(tmp_path / "maze", "maze", settings, generations=1, start_from=tmp_path / "homing")
+    for name, task in (("again", "homing"), ("maze", "maze")):
+        evolve(tmp_path / name, task, settings, generations=1, start_from=tmp_path / "homing")
     homing = rows(tmp_path / "homing/generations.csv")
-    assert [homing[-1]["stage"], rows(tmp_path / "maze/generations.csv")[0]["stage"]] == ["warm-up", "task"]
+    stages = [rows(tmp_path / name / "generations.csv")[-1]["stage"] for name in ("homing", "again", "maze")]
+    assert stages == ["warm-up", "task", "warm-up"]
     filters, tuning = (np.array([float(row["mean"]) for row in part]) for part in (homing[:24], homing[24:]))
     assert filters[-1] > filters[0] + 0.02
     assert tuning[-1] > tuning[0] + 0.02
-    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").state for name in ("homing", "maze"))
+    before, after = (load_checkpoint(tmp_path / name / "checkpoint.msgpack").state for name in ("homing", "again"))
     assert np.array_equal(after.distribution.prior_mean, before.distribution.prior_mean, equal_nan=True)
+    assert load_checkpoint(tmp_path / "maze/checkpoint.msgpack").state.distribution is None
 
 
 def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(tmp_path):
@@ -263,6 +266,11 @@ def test_a_tuning_that_is_near_enough_goes_on_and_one_that_is_not_starts_afresh(
     evolve(tmp_path / "hasty", settings=settings, **options)
     patient, hasty = (load_checkpoint(tmp_path / name / "checkpoint.msgpack") for name in ("patient", "hasty"))
     assert [run.history[-1].stage for run in (patient, hasty)] == ["task", "warm-up"]
+
+
+def test_each_attempt_at_a_hard_task_is_longer_than_the_last(tmp_path):
+    evolve(tmp_path, settings=QUICK_DEFAULT, controller="mlp", generations=20)
+    assert load_checkpoint(tmp_path / "checkpoint.msgpack").state.restarts == [4, 10, 18]
 
 
 @pytest.mark.parametrize(("task", "kind"), [("avoid", "fpta"), ("avoid", "mlp"), ("light-switch", "ctrnn")])
@@ -278,6 +286,7 @@ def test_trials_that_a_candidate_failed_come_back_in_training(tmp_path, monkeypa
     trained_on, play = [], Task.make_env
     monkeypatch.setattr(Task, "make_env", lambda *args: trained_on.extend(args[3] * (len(args[2]) > 1)) or play(*args))
     bar = {"success": {"fitness": 0, "squares": 0, "crashes": 0, "sets": 200}, "trial.count": 4}
+    bar |= {"search.patience": 0, "search.warm_up_generations": 0}
     evolve(tmp_path, settings=QUICK_DEFAULT | bar | {"search.hard_trials": repeats}, generations=8, controller="mlp")
     assert any(trial.key[1] == StreamId.VALIDATION for trial in trained_on) == bool(repeats)
 
@@ -320,7 +329,7 @@ def test_the_maze_is_practised_in_the_empty_room_where_nothing_is_a_success(tmp_
     ("task", "settings", "reported"),
     [
         ("homing", {"search.finalists": 3}, "search.finalists makes no difference"),
-        ("avoid", {"search.patience": 3}, "search.patience makes no difference"),
+        ("avoid", {"search.cooling_generations": 3}, "search.cooling_generations makes no difference"),
         ("light-switch", {"search.warm_up_generations": 3, "search.population": 16}, "warm_up_generations makes no"),
         ("avoid", {"search.tuning": True, "controller": "plastic"}, "so this run breeds"),
         ("homing", {"search.patience": 3}, ""),

@@ -29,7 +29,8 @@ seeds = 3
 task = "avoid"
 generations = 8
 trial = { count = 2, duration_s = 20 }
-success = { fitness = 100, squares = 0, sets = 2 }
+success = { fitness = 60, squares = 0, sets = 2 }
+search = { warm_up_generations = 4, patience = 0 }
 
 [[condition]]
 name = "=chip $\\\\frac$"
@@ -79,6 +80,7 @@ def test_a_study_counts_compares_and_keeps_text_as_text(first):
 def test_a_studys_run_is_the_run_that_evolve_makes(first, tmp_path):
     (champion,) = first[0].glob("one/runs/chip*/seed-2-stage-1/champion.json")
     settings = {"trial": {"count": 2, "duration_s": 20}, "success": {"fitness": 1e9, "squares": 0, "sets": 2}}
+    settings |= {"search": {"warm_up_generations": 4, "patience": 0}}
     alone = evotick.evolve(out=tmp_path, seed=2, generations=8, settings=settings, workers=1, progress=False)
     assert alone.champion.read_bytes() == champion.read_bytes()
 

@@ -29,10 +29,10 @@ def climbed(probes_first):
     parameters, stream = parameters_of([0, 0], [np.linspace(-9, 9, 18001)] * 2), np.random.default_rng(0)
     effects, distribution = np.array([[10, 0.1], [10, -0.1]]), first_distribution(parameters)
     if probes_first:
-        probes = Nes(parameters, distribution).probes(stream)
-        distribution = Nes(parameters, distribution).probed(probes, probes @ effects)
+        probes = Nes(parameters, distribution, 150).probes(stream)
+        distribution = Nes(parameters, distribution, 150).probed(probes, probes @ effects)
     for _ in range(150):
-        pairs = (nes := Nes(parameters, distribution)).pairs(12, stream)
+        pairs = (nes := Nes(parameters, distribution, 150)).pairs(12, stream)
         scores = -np.square(pairs @ effects - [0, 0.4]).sum(axis=2) + stream.normal(0, 0.001, (12, 2))
         scores[0, 0] = np.nan
         distribution = nes.moved(pairs, scores)

@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct, structs
 
-from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.envs.scenario import AnyScenario, Scenario
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import Scores, best_first
 from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome, Genomes, Kind
-from evotick_evolution.tasks.base import AnyScenario, Task
+from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats
 from evotick_runtime.components import Component
 from evotick_runtime.errors import InputError

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from msgspec import structs
 
-from evotick_evolution.envs.scenario import Rival, Scenario
+from evotick_evolution.envs.scenario import AnyScenario, Rival, Scenario
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, breeding_stream, fresh_trials
 from evotick_evolution.evaluation.validation import Verdict
 from evotick_evolution.kinds.base import Genome
 from evotick_evolution.searches.base import Earlier, Search, SearchState, Statistics, best_and_mean
-from evotick_evolution.tasks.base import AnyScenario, Task
+from evotick_evolution.tasks.base import Task
 from evotick_runtime.arrays import Floats, Indices
 
 _TOURNAMENT_SIZE = 40

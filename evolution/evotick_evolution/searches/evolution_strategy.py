@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 from numpy.random import Generator
 
-from evotick_evolution.envs.scenario import Scenario
+from evotick_evolution.envs.scenario import Scenario, Success
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.scores import best_first
 from evotick_evolution.evaluation.streams import StreamId
@@ -69,10 +69,12 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
     final_rounds: Annotated[int, Meta(ge=1, le=6)] = 1
     tuning: bool = False
     """Use the natural evolution strategy, where the controller allows."""
+    cooling_generations: Annotated[int, Meta(ge=1)] = 150
+    """When tuning, steps shrink half the way to their last size in this many."""
     patience: Count = 0
-    """Generations between looks at whether it is stuck and should restart; 0 for never."""
+    """Generations between looks at whether it is stuck and should restart; 0 for never. Each restart adds as many."""
     shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
-    """The share of the needed fitness that may be missing at the first look. At the second it is half that."""
+    """The share by which it may miss each criterion of success at the first look. At the second it is half that."""
     practice_generations: Count = 0
     """After the warm-up, when tuning, these are spent on the task's easier form, if it has one."""
 
@@ -116,7 +118,7 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
 
     def idle_settings(self, scenario: Scenario, task: Task) -> list[str]:
         racing = ["final_sets", "final_rounds"] * (not self.finalists)
-        return ["tuning", "practice_generations", *racing, *unused_by_task(scenario, task)]
+        return ["tuning", "cooling_generations", "practice_generations", *racing, *unused_by_task(scenario, task)]
 
     def _measure(self) -> str:
         return "shaped" if self.shaped else "fitness"
@@ -130,13 +132,14 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         """The longer that an attempt has had on the task, the nearer to success it must be."""
         evaluate = replace(evaluate, generation=evaluate.generation - 1)
         bar, settings = evaluate.scenario.success, evaluate.scenario.trial
-        looks, rest = divmod(state.age_at(evaluate.generation) - preparing_generations, self.patience or math.inf)
-        if looks < 1 or rest or state.is_solved or bar.fitness is None:
+        patience = self.patience * (1 + len(state.restarts))  # Or a hard task would get only short attempts.
+        looks, rest = divmod(state.age_at(evaluate.generation) - preparing_generations, patience or math.inf)
+        if looks < 1 or rest or state.is_solved or not bar.is_set:
             return state
         scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
-        if (fitness := summary_of(scores, settings).fitness) >= bar.fitness - abs(bar.fitness) * self.shortfall / looks:
+        if (summary := summary_of(scores, settings)).meets(_eased(bar, self.shortfall / looks, summary.trials)):
             return state
-        log.info("starting afresh", generation=evaluate.generation, fitness=round(fitness, 3))
+        log.info("starting afresh", generation=evaluate.generation, fitness=round(summary.fitness, 3))
         return self.State(
             restarts=[*state.restarts, evaluate.generation], abandoned=[*state.abandoned, state.ranked[0]]
         )
@@ -154,6 +157,17 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         repeats = min(self.hard_trials, len(hard), count // 2)
         fresh = [Trial(trial.key, n, count - repeats) for n, trial in enumerate(evaluate.trials(count - repeats))]
         return fresh + hard[len(hard) - repeats :]
+
+
+def _eased(bar: Success, share: float, trials: int) -> Success:
+    """With this share of the fitness taken off, and with this share of the trials more that may miss or crash."""
+    return structs.replace(
+        bar,
+        fitness=-math.inf if bar.fitness is None else bar.fitness - abs(bar.fitness) * share,
+        reached=max(bar.reached - share, 0),
+        crashes=None if bar.crashes is None else bar.crashes + round(share * trials),
+        squares=bar.squares * (1 - share),
+    )
 
 
 def pretraining_of(scenario: Scenario, task: Task) -> Pretraining | None:

@@ -24,7 +24,6 @@ _CHANGES = 0.04, 0.015
 """How much a step changes the commands, in each direction that can change them."""
 _RATES = 1.2, 0.45
 _SCALE_SHARES = 1.0, 0.5
-_HALF_COOLED_GENERATIONS = 150
 _MOMENTUM, _OLD_SENSITIVITY_KEPT = 0.7, 0.3
 _STEP_RIDGE, _STEP_DOUBT = 3.0, 0.02
 _ROUNDING_RIDGE, _ROUNDING_DOUBT = 1.0, 0.003
@@ -50,9 +49,9 @@ def first_distribution(parameters: Parameters) -> Distribution:
 
 
 class Nes:
-    def __init__(self, parameters: Parameters, distribution: Distribution) -> None:
+    def __init__(self, parameters: Parameters, distribution: Distribution, cooling_generations: int) -> None:
         self._parameters, self._distribution = parameters, distribution
-        warmth = 0.5 ** (distribution.age / _HALF_COOLED_GENERATIONS)
+        warmth = 0.5 ** (distribution.age / cooling_generations)
         self._change, self._rate, share = (
             cold + warmth * (hot - cold) for hot, cold in (_CHANGES, _RATES, _SCALE_SHARES)
         )

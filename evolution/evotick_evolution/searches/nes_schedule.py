@@ -57,8 +57,10 @@ class NesSchedule(EvolutionStrategy, frozen=True):
     State: ClassVar[type[RestartingState]] = NesState
 
     def start(self, scenario: Scenario, ranked: list[Genome], is_pretrained: bool, earlier: Earlier | None) -> Any:
-        is_same = earlier and isinstance(earlier.state, NesState) and earlier.scenario.kind == scenario.kind
-        return NesState(ranked, is_pretrained, distribution=earlier.state.distribution if earlier and is_same else None)
+        # A warm-up breeds new filters, which the earlier distribution knows nothing of.
+        if earlier and is_pretrained and isinstance(earlier.state, NesState) and earlier.scenario.kind == scenario.kind:
+            return NesState(ranked, is_pretrained, distribution=earlier.state.distribution)
+        return NesState(ranked, is_pretrained)
 
     def step(self, state: NesState, evaluate: Evaluator, stream: Generator) -> tuple[NesState, Statistics]:
         state = self._restarted_if_stuck(state, evaluate, self._attempt(state, evaluate).practice_end)
@@ -100,8 +102,10 @@ class NesSchedule(EvolutionStrategy, frozen=True):
             distribution = distribution._replace(age=0)
         parameters, genomes_of = kind.parameters(state.ranked[0]), partial(kind.with_parameters, state.ranked[0])
         if not distribution.age % (_WARM_UP_PROBES_EVERY if pretraining else _PROBES_EVERY):
-            distribution = _probed(Nes(parameters, distribution), genomes_of, evaluate, pretraining, stream)
-        nes, candidate = Nes(parameters, distribution), None
+            distribution = _probed(
+                Nes(parameters, distribution, self.cooling_generations), genomes_of, evaluate, pretraining, stream
+            )
+        nes, candidate = Nes(parameters, distribution, self.cooling_generations), None
         pairs = nes.pairs(self.population // 2, stream)
         children = genomes_of(pairs.reshape(2 * len(pairs), -1))
         if pretraining:
