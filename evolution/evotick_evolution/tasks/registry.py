@@ -2,7 +2,8 @@
 
 from evotick_evolution.tasks.avoid import AVOID
 from evotick_evolution.tasks.base import NAMED, Task
-from evotick_evolution.tasks.homing.task import HOMING, MAZE
+from evotick_evolution.tasks.homing.maze import MAZE
+from evotick_evolution.tasks.homing.task import HOMING
 from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
 from evotick_evolution.tasks.predator_prey import PREDATOR_PREY
 from evotick_evolution.tasks.voice.task import VOICE

@@ -1,22 +1,21 @@
-"""The visual tasks' warm-up: what a robot that is set down at many places should do at each."""
+"""The warm-up of `homing`: what a robot that is set down at many places should do at each."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from evotick_evolution.envs.open_loop import POSE_CASES, POSES_A_CASE, Probe, case_trials, commands_and_inputs, pose_env
+from evotick_evolution.envs.open_loop import POSE_CASES, POSES_A_CASE
 from evotick_evolution.envs.scenario import Scenario
-from evotick_evolution.tasks.base import Pretraining
 from evotick_evolution.tasks.homing.distance_field import distance_field
+from evotick_evolution.tasks.homing.steering import TURN_WEIGHT, speeds_and_turns, visual_pretraining
 from evotick_runtime.arrays import Flags, Floats
 from evotick_sims.arena import Arena
 
 _AHEAD_RAD, _ASIDE_RAD = 0.7, 1.4
 _STEERING_A_RAD, _SEARCHING_TURN = 0.45, 0.35
-_TURN_WEIGHT, _WALL_WEIGHT, _STALL_WEIGHT, _FILTER_WEIGHT = 3.5, 4.0, 4.0, 0.5
-_RIDGE = 0.015
+_WALL_WEIGHT, _STALL_WEIGHT = 4.0, 4.0
 _STEP_CM, _LOOKOUT_CM = 0.25, 12.0
 
 
@@ -63,46 +62,31 @@ def _drawn(arena: Arena, radius_cm: float, seed: int) -> _Situations:
     )
 
 
-def _probe(scenario: Scenario) -> Probe:
-    posed = partial(pose_env, _situations(scenario).poses, ())
-    return Probe(posed, case_trials(POSE_CASES, scenario.seed), commands_and_inputs)
-
-
 def _approach(at: _Situations) -> Floats:
     return np.minimum(np.clip(at.beyond_cm / 8, 0, 0.9), at.fastest)
 
 
-def _turns(at: _Situations) -> Floats:
-    """Either way of searching does for homing. Anticlockwise also leads out of the maze, so all use that."""
-    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, _SEARCHING_TURN) * ~at.is_there
+def _turns(at: _Situations, way: int) -> Floats:
+    return np.where(at.is_ahead, _STEERING_A_RAD * at.bearing_rad, way * _SEARCHING_TURN) * ~at.is_there
 
 
-def _reflexes(scenario: Scenario, answers: Floats) -> Floats:
+def _loss(scenario: Scenario, answers: Floats, way: int) -> Floats:
     """Head for a target that is ahead, turn until it is, slow at walls, and stop only at it."""
     at, commands = _situations(scenario), answers[..., :2]
-    forward, leftward = commands.mean(axis=3), (commands[..., 1] - commands[..., 0]) / 2
+    forward, leftward = speeds_and_turns(answers)
     wanted = np.where(at.is_ahead, _approach(at), np.clip(forward, -0.15, np.minimum(at.fastest, 0.4)))
     driving = np.square(forward - wanted) * np.where(at.fastest < 0.3, _WALL_WEIGHT, 1)
     driving += _STALL_WEIGHT * np.square(np.maximum(0.4 - np.abs(commands).max(axis=3), 0)) * (at.beyond_cm > 5)
     driving = np.where(at.is_there, np.square(np.maximum(np.abs(commands) - 0.15, 0)).sum(axis=3), driving)
-    # With the target a little to the right, either turn will do.
-    searching = (at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
-    turning = np.square(leftward - _turns(at)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
-    loss = (driving + _TURN_WEIGHT * turning).mean(axis=(1, 2))
-    return np.asarray(_FILTER_WEIGHT * _filters(scenario, answers) - loss)
+    # With the target a little to the other side, either turn will do.
+    searching = (way * at.bearing_rad > 0) | (np.abs(at.bearing_rad) > _ASIDE_RAD)
+    turning = np.square(leftward - _turns(at, way)) * np.where(at.is_ahead, 1, 0.5 * searching) * ~at.is_there
+    return np.asarray((driving + TURN_WEIGHT * turning).mean(axis=(1, 2)))
 
 
-def _filters(scenario: Scenario, answers: Floats) -> Floats:
-    """Minus what no weighted sum of a genome's inputs could give. It rewards a good filter before it is wired in."""
+def _wanted(scenario: Scenario, way: int) -> tuple[Floats, Floats]:
     at = _situations(scenario)
-    speeds = np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there
-    wishes = np.column_stack([speeds.ravel(), _turns(at).ravel() * _TURN_WEIGHT**0.5])
-    inputs = answers[..., 2:].reshape(len(answers), len(wishes), -1)
-    inputs, wishes = inputs - inputs.mean(axis=1, keepdims=True), wishes - wishes.mean(axis=0)
-    likeness = inputs.mT @ wishes / len(wishes)
-    # The ridge favours strong signals, which a circuit of little gain can use.
-    weights = np.linalg.solve(inputs.mT @ inputs / len(wishes) + _RIDGE * np.eye(inputs.shape[-1]), likeness)
-    return np.asarray((weights * likeness).sum(axis=(1, 2)) - wishes.var(axis=0).sum())
+    return np.where(at.is_ahead, _approach(at), np.minimum(at.fastest, 0.1)) * ~at.is_there, _turns(at, way)
 
 
-PRETRAINING = Pretraining(lambda scenario: scenario.camera is not None, _probe, _reflexes, _filters)
+PRETRAINING = visual_pretraining(lambda scenario: _situations(scenario).poses, _wanted, _loss, ridge=0.015)

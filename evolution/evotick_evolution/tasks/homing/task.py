@@ -1,14 +1,12 @@
-"""Reach a target that only the camera can see: Garvie et al. (2020), sections 3.2 and 3.3."""
+"""Reach a target that only the camera can see: Garvie et al. (2020), section 3.2."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
 
-from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory, step_sum
-from evotick_evolution.tasks.base import Task
+from evotick_evolution.envs.vary import OBSTACLE_KEYS
+from evotick_evolution.tasks.base import SPREAD, Task
 from evotick_evolution.tasks.homing.distance_field import distance_field
 from evotick_evolution.tasks.homing.pretraining import PRETRAINING
 from evotick_runtime.arrays import Floats
@@ -36,7 +34,8 @@ def reached(run: Trajectory) -> Floats:
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
     """Eq. 4 is ruled by trials that start near the target, and gives little for the last centimetres."""
-    (distance_cm, target), field = run.distance_cm("target"), distance_field(run.arena, run.scenario.robot.radius_cm)
+    arena = run.arena.emptied() if any(key.startswith(OBSTACLE_KEYS) for key in run.scenario.vary) else run.arena
+    (distance_cm, target), field = run.distance_cm("target"), distance_field(arena, run.scenario.robot.radius_cm)
     beyond_cm = np.maximum(distance_cm - target.radius_cm, 0)
     way_left = field.at(field.length_cm, run.x_cm, run.y_cm) / field.longest_cm
     nearness = 1 - way_left + 0.5 / (1 + beyond_cm / 8)
@@ -53,14 +52,8 @@ def _idleness(run: Trajectory) -> Floats:
     return np.asarray(weakness**2 * run.running + _DAWDLING * np.maximum(1 - np.abs(places - earlier) / _STRIDE_CM, 0))
 
 
-def _emptied(scenario: Scenario) -> Scenario:
-    arena = structs.replace(scenario.required_arena(), walls=(), cylinders=())
-    trial = structs.replace(scenario.trial, step_s=2 * scenario.trial.step_s)
-    return structs.replace(scenario, arena=arena, trial=trial)
-
-
 HOMING = Task(
-    [Path(__file__).with_name("homing.toml")],
+    [SPREAD, Path(__file__).with_name("homing.toml")],
     fitness,
     reached,
     _shaped,
@@ -69,4 +62,3 @@ HOMING = Task(
     rewards=rewards,
     reads_only_ir=True,
 )
-MAZE = replace(HOMING, settings_files=[*HOMING.settings_files, Path(__file__).with_name("maze.toml")], easier=_emptied)
