@@ -30,6 +30,8 @@ from evotick_sims.trials import Trial
 Count = Annotated[int, Meta(ge=0, le=10_000)]
 
 _HARD_TRIALS_KEPT = 12
+_MORE_PATIENCE = 15
+"""The most generations that a restart adds. Without them a hard task would get only short attempts."""
 
 
 class RestartingState(SearchState, frozen=True):
@@ -72,7 +74,7 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
     cooling_generations: Annotated[int, Meta(ge=1)] = 150
     """When tuning, steps shrink half the way to their last size in this many."""
     patience: Count = 0
-    """Generations between looks at whether it is stuck and should restart; 0 for never. Each restart adds as many."""
+    """Generations between looks at whether it is stuck and should restart; 0 for never. Each restart adds some."""
     shortfall: Annotated[float, Meta(ge=0, le=100)] = 0.15
     """The share by which it may miss each criterion of success at the first look. At the second it is half that."""
     practice_generations: Count = 0
@@ -132,12 +134,14 @@ class EvolutionStrategy(Generational, frozen=True, tag="default"):
         """The longer that an attempt has had on the task, the nearer to success it must be."""
         evaluate = replace(evaluate, generation=evaluate.generation - 1)
         bar, settings = evaluate.scenario.success, evaluate.scenario.trial
-        patience = self.patience * (1 + len(state.restarts))  # Or a hard task would get only short attempts.
+        patience = self.patience and self.patience + min(self.patience, _MORE_PATIENCE) * len(state.restarts)
         looks, rest = divmod(state.age_at(evaluate.generation) - preparing_generations, patience or math.inf)
         if looks < 1 or rest or state.is_solved or not bar.is_set:
             return state
         scores = evaluate(state.ranked[:1], evaluate.trials(bar.sets * settings.count, StreamId.RACING))
-        if (summary := summary_of(scores, settings)).meets(_eased(bar, self.shortfall / looks, summary.trials)):
+        if (summary := summary_of(scores, settings)).meets(
+            _eased(bar, self.shortfall * 0.5 ** (looks - 1), summary.trials)
+        ):
             return state
         log.info("starting afresh", generation=evaluate.generation, fitness=round(summary.fitness, 3))
         return self.State(
