@@ -24,6 +24,7 @@ from evotick_runtime.arrays import Flags
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.retina import COLUMNS, ROWS
+from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 from evotick_sims.trials import Trial
 
 
@@ -168,8 +169,8 @@ def policy(function: Policy, task: TaskOrFile = DEFAULT_TASK, *, settings: Overr
 
 
 def _limits(experiment: Experiment) -> list[tuple[float, float]]:
-    """Of each input. Only a user's own sensors and variables can be outside 0 to 1."""
-    own = beyond_protocols(experiment, required_channels(experiment.controller.inputs))
+    """Of each input. Only wheel speeds and a user's own sensors and variables can be outside 0 to 1."""
+    own = [*beyond_protocols(experiment, required_channels(experiment.controller.inputs)), *WHEEL_SPEED_NAMES]
     return [
         (-np.inf, np.inf) if {*required_channels([text])} & {*own} else (0, 1) for text in experiment.controller.inputs
     ]

@@ -1,4 +1,4 @@
-"""Drive robots along arcs until they touch something."""
+"""Drive round robots along arcs until they touch something."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import broadcast, first_lane
 from evotick_sims.geometry import COS, LENGTH, NO_HIT_CM, RADIUS, SIN, gap_cm, in_frame_of, ray_cm, rotate_inverse
-from evotick_sims.motors import drive_of, lagged_speed, target_speed
+from evotick_sims.motors import drive_of, turn_wheels
 from evotick_sims.scene import (
     AHEAD_X,
     AHEAD_Y,
@@ -15,7 +15,6 @@ from evotick_sims.scene import (
     HEADING_RAD,
     LEFT_WHEEL,
     RIGHT_WHEEL,
-    STEPS,
     TOUCHING,
     X_CM,
     Y_CM,
@@ -126,17 +125,8 @@ def move(
         own[LEFT_WHEEL] = own[RIGHT_WHEEL] = 0.0
         if not active[robot]:
             continue
-        drive, noise, chances = drive_of(drives, trial), noises[trial], mishaps[trial]
-        for wheel in range(2):
-            target = target_speed(drive, own, wheel, commands[wheel, robot], noise, chances)
-            own[LEFT_WHEEL + wheel] = lagged_speed(drive, own, wheel, target)
-        left = own[LEFT_WHEEL] * (1.0 - 2.0 * drive.slip * chances[0])
-        right = own[RIGHT_WHEEL] * (1.0 - 2.0 * drive.slip * chances[1])
-        arc_cm, turn_rad = (
-            (left + right) / 2 * drive.top_step_cm,
-            (right - left) * drive.top_step_cm / drive.wheel_base_cm,
-        )
-        own[STEPS] += 1.0
+        drive = drive_of(drives, trial)
+        arc_cm, turn_rad = turn_wheels(drive, own, commands[:, robot], noises[trial], mishaps[trial])
         stopped = _follow_arc(world_of(world_fields, robot), radius_cm, drive.sliding, own, arc_cm, turn_rad)
         own[HEADING_RAD] += turn_rad
         own[TOUCHING] = stopped

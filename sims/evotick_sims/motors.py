@@ -9,7 +9,7 @@ import numpy as np
 from evotick_runtime.arrays import Floats
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_sims.robot import Robot
-from evotick_sims.scene import DRIVES, SPEEDS
+from evotick_sims.scene import DRIVES, LEFT_WHEEL, RIGHT_WHEEL, SPEEDS, STEPS
 
 LOSS_CHANCE, MISHAPS = 2, 3
 """A step's uniform numbers: each wheel's slip, and then whether the command is lost."""
@@ -77,6 +77,18 @@ def lagged_speed(drive: Drive, state: Floats, wheel: int, target: float) -> floa
     gap = float(state[SPEEDS + wheel] - target)
     state[SPEEDS + wheel] = target + drive.lag_at_end * gap
     return target + drive.lag_on_average * gap
+
+
+@inlined
+def turn_wheels(drive: Drive, state: Floats, commands: Floats, noise: Floats, mishaps: Floats) -> tuple[float, float]:
+    """Take a step. Return the length of the arc that the robot would follow, and how far it would turn."""
+    for wheel in range(2):
+        target = target_speed(drive, state, wheel, commands[wheel], noise, mishaps)
+        state[LEFT_WHEEL + wheel] = lagged_speed(drive, state, wheel, target)
+    left = state[LEFT_WHEEL] * (1.0 - 2.0 * drive.slip * mishaps[0])
+    right = state[RIGHT_WHEEL] * (1.0 - 2.0 * drive.slip * mishaps[1])
+    state[STEPS] += 1.0
+    return (left + right) / 2 * drive.top_step_cm, (right - left) * drive.top_step_cm / drive.wheel_base_cm
 
 
 @kernel

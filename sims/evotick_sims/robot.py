@@ -1,7 +1,7 @@
-"""A round two-wheeled robot and the faults of its link. The defaults are a K-Junior's."""
+"""A two-wheeled robot and the faults of its link. The defaults are a K-Junior's."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +9,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from evotick_runtime.plugins import plugins
-from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, direction_of
+from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, WHEEL_SPEED_NAMES, direction_of
 from evotick_sims.sensors.base import AnySensor, Delay
 from evotick_sims.sensors.ir_table import IrTable
+from evotick_sims.sensors.lidar import Lidar
 
 Centimetres = Annotated[float, Meta(gt=0, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -19,6 +20,9 @@ Steps = Annotated[int, Meta(ge=0, le=1_000_000)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
 Gain = Annotated[float, Meta(ge=0, le=10)]
 CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
+Offset = Annotated[float, Meta(ge=-1000, le=1000)]
+Place = tuple[Offset, Offset]
+"""Centimetres ahead of the middle of the axle, and to the left of it."""
 SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
 
 
@@ -32,6 +36,8 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     model: str = "kjunior"
     """Whose protocol the emulator speaks. Naming one also loads its geometry."""
     radius_cm: Centimetres = 6.5
+    outline_cm: Annotated[tuple[Place, ...], Meta(max_length=64)] = ()
+    """The corners of a convex body within that radius, anticlockwise. Without them it is a disc."""
     wheel_base_cm: Centimetres = 10.0
     top_speed_cm_s: Centimetres = 8.0
     drive_steps: Steps = 20
@@ -47,7 +53,10 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     """The mean share of a wheel's turning that does not move the robot. On each step it is from none to twice this."""
     wall_sliding: Share = 0.0
     """The share of its motion along an obstacle that a robot keeps when it is pressed against one."""
-    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=64)] = (90, 45, 0, -45, -90, 180)
+    ir_angles_deg: Annotated[tuple[Angle, ...], Meta(max_length=64)] = (90, 45, 0, -45, -90, 180)
+    """With none, a sensor such as a lidar must stand in for them."""
+    ir_places_cm: Annotated[tuple[Place, ...], Meta(max_length=64)] = ()
+    """Where each sensor is. Without these they are on the rim, and face outwards."""
     ir_names: tuple[SensorName, ...] = ()
     """A channel for each sensor, beside the six common ones."""
     ir_rays: Annotated[int, Meta(ge=1, le=64)] = 5
@@ -63,6 +72,8 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
     ir_steps: Steps = 1023
     """The whole number that means a full reading; 0 for continuous readings."""
     light_noise: Share = 0.01
+    encoders: bool = False
+    """Whether it senses its wheels' speeds."""
     line_camera_deg: Annotated[float, Meta(ge=0, le=360)] = 0.0
     """The field of view of a camera with one row of pixels; 0 for none."""
     sensors: Annotated[tuple[AnySensor, ...], Meta(max_length=100)] = ()
@@ -85,6 +96,12 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"deadband must be less than drive_steps, {self.drive_steps}")
         if self.ir_names and not len(self.ir_names) == len({*self.ir_names} - {*IR_NAMES}) == count:
             raise ValueError(f"ir_names must be empty, or hold a new name for each of the {count} sensors")
+        if not count and not self.lidar:
+            raise ValueError("ir_angles_deg may be empty only if a lidar stands in for those sensors")
+        if self.ir_places_cm and (len(self.ir_places_cm) != count or self.ir_wall_table):
+            raise ValueError(f"ir_places_cm must be empty, or hold {count} places for sensors that have no table")
+        if self.outline_cm:
+            _check_outline(self.outline_cm, self.radius_cm)
         if self.ir_cylinder_table and not self.ir_wall_table:
             raise ValueError("ir_cylinder_table needs an ir_wall_table beside it")
         for table in filter(None, (self.ir_wall_table, self.ir_cylinder_table)):
@@ -92,6 +109,11 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"the IR table has {table.sensors} sensors, and ir_angles_deg has {count}")
         if unknown := [name for name in self.dead_sensors if name not in self.channels()]:
             raise ValueError(f"dead_sensors names {unknown[0]!r}; try one of {', '.join(IR_NAMES)}")
+
+    @property
+    def front_cm(self) -> float:
+        """How far its body reaches ahead of the axle."""
+        return max((ahead_cm for ahead_cm, _ in self.outline_cm), default=self.radius_cm)
 
     @property
     def ir_range_cm(self) -> float:
@@ -108,10 +130,20 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
         """The share of full drive below which a wheel stands still."""
         return (self.deadband + 0.5) / self.drive_steps if self.deadband else 0.0
 
+    @property
+    def lidar(self) -> Lidar | None:
+        return next((each for each in self.sensors if isinstance(each, Lidar)), None)
+
+    @property
+    def stand_in(self) -> Lidar | None:
+        """The lidar, if it gives the six common channels."""
+        return None if self.ir_angles_deg else self.lidar
+
     def blind_channels(self) -> tuple[str, ...]:
         """The dead sensors, and the directions in which there is no sensor."""
         blind = set(range(len(IR_NAMES))) - set(map(direction_of, self.ir_angles_deg))
-        return (*self.dead_sensors, *(names[place] for names in (IR_NAMES, LIGHT_NAMES) for place in sorted(blind)))
+        kinds = (IR_NAMES, LIGHT_NAMES) if self.ir_angles_deg else (LIGHT_NAMES,)
+        return (*self.dead_sensors, *(names[place] for names in kinds for place in sorted(blind)))
 
     def sources_without(self, dead: Collection[str]) -> dict[str, tuple[str, ...]]:
         """For each channel that these dead ones affect, the sensors that still feed it."""
@@ -125,7 +157,19 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
 
     def channels(self) -> tuple[str, ...]:
         own = (name for sensor in self.sensors for name in sensor.channels)
-        return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *(PIXEL_NAMES if self.line_camera_deg else ()), *own)
+        optional = (*(PIXEL_NAMES if self.line_camera_deg else ()), *(WHEEL_SPEED_NAMES if self.encoders else ()))
+        return (*IR_NAMES, *self.ir_names, *LIGHT_NAMES, *optional, *own)
+
+
+def _check_outline(corners: Sequence[Place], radius_cm: float) -> None:
+    points = [complex(*corner) for corner in corners]
+    edges = list(pairwise([*points, points[0]]))
+    # Every corner, and the middle of the axle, is to the left of every edge.
+    sides = [((point - start) * (end - start).conjugate()).imag for start, end in edges for point in (*points, 0)]
+    if len({*points}) < max(len(points), 3) or min(sides) < -1e-9 or max(sides) <= 0:
+        raise ValueError("outline_cm must list the corners of a convex shape round [0, 0], anticlockwise, once each")
+    if (farthest_cm := max(map(abs, points))) > radius_cm:
+        raise ValueError(f"radius_cm must reach round the whole outline, so it must be {farthest_cm:.3f} or more")
 
 
 def steps_in(seconds: float, step_s: float) -> int:

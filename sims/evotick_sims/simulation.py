@@ -1,13 +1,15 @@
 """A batch of simulated robots that share an arena but never meet."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
-from evotick_runtime.wheeled import LIGHT_NAMES, PIXEL_NAMES, WHEEL_NAMES
+from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, WHEEL_NAMES, WHEEL_SPEED_NAMES
 from evotick_sims import motion
 from evotick_sims.arena import Arena
 from evotick_sims.delay import DelayLine
@@ -16,10 +18,11 @@ from evotick_sims.robot import Robot
 from evotick_sims.rules import Rule
 from evotick_sims.scene import STEPS, X_CM, Scene
 from evotick_sims.sensors.base import Reader, Sensor, Variables
+from evotick_sims.sensors.encoders import Encoders
 from evotick_sims.sensors.infrared import Infrared
 from evotick_sims.spawn import start_pose
 from evotick_sims.trials import Noise, Trial, Use
-from evotick_sims.world import world_for
+from evotick_sims.world import World, world_for
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class WorldSettings:
     step_s: float
     contact_ends: bool = False
     wanted: Collection[str] = ()
-    """The channels that will be read. The light sensors, the line camera and variables are senses only if wanted."""
+    """The channels that will be read. Light, the line camera, wheel speeds and variables are senses only if wanted."""
     rules: Sequence[Rule] = ()
     evolved_sensors: Sequence[Sensor] = ()
     robots: Sequence[Robot] = ()
@@ -149,29 +152,49 @@ class Simulation(Scene):
         self._reads_between_steps |= line.reads_between_steps
         return line
 
+    def world_within(self, reach_cm: float) -> World:
+        """The same obstacles as `world` has, with a grid for a sensor that sees this far."""
+        return self._new_world(reach_cm)._replace(obstacles=self.world.obstacles)
+
+    def _new_world(self, reach_cm: float) -> World:
+        disc_cm = max((rule.disc_radius_cm for rule in self._rules), default=0.0)
+        return world_for(self.arenas, reach_cm, self.trials, self.copies, disc_cm)
+
     def _drive_wheels(self, commands: Floats, noises: Floats, mishaps: Floats) -> int:
-        return motion.move(*self._motion, self._drives, noises, mishaps, commands)
+        return self._move(*self._motion, self._drives, noises, mishaps, commands)
 
     def _sensors(self) -> list[Sensor]:
         """Imports are late, so that a sensor that is not used is never compiled or loaded."""
         settings, robot = self.settings, self.settings.robot
-        sensors = list[Sensor]([Infrared(robot, self.robots)])
+        sensors = [each.fitted_to(robot, settings.wanted) for each in robot.sensors]
+        built_in: list[Sensor] = []
+        if robot.ir_places_cm:
+            from evotick_sims.sensors.placed_infrared import PlacedInfrared
+
+            built_in.append(PlacedInfrared(robot, self.robots))
+        elif robot.ir_angles_deg:
+            built_in.append(Infrared(robot, self.robots))
+        if any(name in settings.wanted for name in WHEEL_SPEED_NAMES):
+            built_in.append(Encoders())
         if settings.arena.lamp or any(name in settings.wanted for name in LIGHT_NAMES):
             from evotick_sims.sensors.light import Light
 
-            sensors.append(Light(robot))
+            built_in.append(Light(robot))
         if any(name in settings.wanted for name in PIXEL_NAMES):
             from evotick_sims.sensors.line_camera import LineCamera
 
-            sensors.append(LineCamera(robot.line_camera_deg))
+            built_in.append(LineCamera(robot.line_camera_deg))
         variables = [Variables(self._sensed_variables)] if self._sensed_variables else []
-        return sorted([*sensors, *robot.sensors, *settings.evolved_sensors, *variables], key=lambda each: each.is_image)
+        sensors = [*built_in, *sensors, *settings.evolved_sensors, *variables]
+        return sorted(sensors, key=lambda each: (each.is_image, IR_NAMES[0] not in each.channels))
 
     def _build(self) -> None:
-        robot, disc_cm = self.settings.robot, max((rule.disc_radius_cm for rule in self._rules), default=0.0)
-        reach_cm = robot.radius_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)
-        self.world = world_for(self.arenas, reach_cm, self.trials, self.copies, disc_cm)
-        self._motion = (*self.kernel_arguments(), float(robot.radius_cm), self.settings.contact_ends)
+        robot = self.settings.robot
+        outermost_cm = max([robot.radius_cm, *(math.hypot(*place) for place in robot.ir_places_cm)])
+        reach_cm = outermost_cm + max(robot.ir_range_cm, 2 * motion.MAX_CHORD_CM)
+        self.world = self._new_world(reach_cm)
+        self._move, shape = _mover(robot)
+        self._motion = (*self.kernel_arguments(), shape, self.settings.contact_ends)
         self._drives = drive_table(robots := self.robots, self.step_s)
         self._wheel_noise = Noise(self.trials, Use.WHEELS, 2, [each.motor_noise for each in robots])
         has_mishaps = [bool(each.wheel_slip or each.packet_loss) for each in robots]
@@ -198,3 +221,12 @@ class Simulation(Scene):
         self.place(robots, *poses)
         for rule in self._rules:
             rule.start(self, robots)
+
+
+def _mover(robot: Robot) -> tuple[Callable[..., int], Any]:
+    """The kernel that moves a robot of this shape, and the shape as it takes it."""
+    if not robot.outline_cm:
+        return motion.move, float(robot.radius_cm)
+    from evotick_sims import outline
+
+    return outline.move, outline.shape_of(robot)

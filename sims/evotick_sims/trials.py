@@ -26,6 +26,7 @@ class Use(IntEnum):
     RIVAL = 7
     MISHAPS = 8
     LINK = 9
+    LIDAR = 10
 
 
 class Trial(NamedTuple):

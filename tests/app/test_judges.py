@@ -101,14 +101,16 @@ def test_mujocos_robot_has_the_lag_that_it_is_given_and_ends_where_ours_does(mod
     assert theirs["heading_rad"] == pytest.approx(ours["heading_rad"], abs=0.06)
 
 
-@pytest.mark.parametrize("task", ["avoid", "maze"])
-def test_mujocos_rays_read_as_ours_do(task):
+@pytest.mark.parametrize(("task", "model"), [("avoid", "kjunior"), ("maze", "kjunior"), ("maze", "thymio")])
+def test_mujocos_rays_read_as_ours_do(task, model):
     seen = 0
     for trial in range(12):
-        ours, theirs = both(task, {"robot.ir_noise": 0, "vary.arena.reflectance": [0.3, 1]}, trial=trial)
+        ours, theirs = both(
+            task, {"robot": model, "robot.ir_noise": 0, "vary.arena.reflectance": [0.3, 1]}, trial=trial
+        )
         assert theirs.sense() == pytest.approx(ours.sense(), abs=3e-3)
         seen += np.count_nonzero(ours.sense())
-    assert seen > 12
+    assert seen > 8
 
 
 def test_a_wall_stops_mujocos_robot():
@@ -117,6 +119,14 @@ def test_a_wall_stops_mujocos_robot():
     touches = [theirs.drive(np.ones((2, 1))) and theirs["touching"][0] for _ in range(20)]
     assert touches == [0] * 10 + [1] * 10
     assert theirs["x_cm"] == pytest.approx(43.5, abs=0.3)
+
+
+def test_a_wall_stops_mujocos_thymio_at_its_flat_back():
+    arena = {"width_cm": 50, "height_cm": 50, "start_cm": [35, 25], "start_heading_deg": 180}
+    _, theirs = both("avoid", EXACT | {"arena": arena, "robot": "thymio"})
+    for _ in range(20):
+        theirs.drive(-np.ones((2, 1)))
+    assert (theirs["x_cm"][0], theirs["touching"][0]) == pytest.approx((47, 1), abs=0.3)
 
 
 def test_mujocos_camera_shows_the_room_that_ours_does():

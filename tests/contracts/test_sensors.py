@@ -17,13 +17,14 @@ from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial
 from own_parts import Wobbly
 
-NAMES = ["Infrared", "Light", "LineCamera", "VisualFilters", "Variables", "Wobbly"]
+NAMES = ["Infrared", "Light", "LineCamera", "VisualFilters", "Variables", "Encoders", "FittedLidar", "Wobbly"]
+MORE = {"robot.sensors": [Wobbly(), {"kind": "lidar", "range_cm": 90}], "robot.encoders": True}
 TRIALS = [Trial((1, number)) for number in range(3)]
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
 
 def simulation_of(trials=TRIALS, copies=1, **robot):
-    maze = load_experiment("maze", {"robot.line_camera_deg": 90, "robot.sensors": [Wobbly()], "robot.dead_sensors": []})
+    maze = load_experiment("maze", {"robot.line_camera_deg": 90, "robot.dead_sensors": []} | MORE)
     arena = structs.replace(
         maze.arena, lamp=Zone((10, 10)), switch=Zone((42, 45), 12), start_cm=(42, 30), start_heading_deg=80
     )
@@ -47,7 +48,10 @@ def readings_of(simulation, name, steps=12):
 
 def test_none_of_ours_is_left_out(name):
     simulation_of()
-    assert {each.__name__ for each in Sensor.__subclasses__() if each.__module__.startswith("evotick")} < {*NAMES}
+    assert {each.__name__ for each in Sensor.__subclasses__() if each.__module__.startswith("evotick")} < {
+        *NAMES,
+        "Lidar",
+    }
 
 
 def test_it_responds_within_its_limits(name):

@@ -18,7 +18,8 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.inputs import required_channels
-from evotick_runtime.wheeled import PIXEL_NAMES, WHEEL_NAMES
+from evotick_runtime.perception.lidar import BEAM_PREFIX
+from evotick_runtime.wheeled import PIXEL_NAMES, WHEEL_NAMES, WHEEL_SPEED_NAMES
 from evotick_sims.body import SimulatedRobot
 from evotick_sims.rival import RivalRule, Steering, rival_trials
 from evotick_sims.rules import Rule, arena_rules
@@ -113,11 +114,13 @@ def simulated_robot(
     genome: Genome | None = None,
     on_step: Callable[[], None] = lambda: None,
     physics: type[Simulation] = Simulation,
+    gives_beams: bool = False,
 ) -> SimulatedRobot:
-    """Contact ends nothing, and a line camera is always on."""
+    """Contact ends nothing, and a line camera and encoders are always on. An emulator needs a lidar's beams too."""
     scenario = drawn(scenario, trial)
     settings = world_settings(scenario, rules, None if genome is None else stacked([genome]))
     wanted = [*settings.wanted, *PIXEL_NAMES * bool(scenario.robot.line_camera_deg)]
+    wanted += [*WHEEL_SPEED_NAMES * scenario.robot.encoders, *[f"{BEAM_PREFIX}0"] * gives_beams]
     settings = replace(settings, contact_ends=False, wanted=wanted)
     return SimulatedRobot(
         lambda step_s: simulation_of(scenario, replace(settings, step_s=step_s), [trial], 1, physics), on_step

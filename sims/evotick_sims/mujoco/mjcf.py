@@ -65,8 +65,9 @@ def world_xml(arena: Arena, solids: Floats, robot: Robot, timestep_s: float) -> 
 
 
 def _robot(robot: Robot) -> str:
-    """A drum on two ball wheels and two frictionless casters. A velocity servo's gain gives each wheel its lag."""
+    """A body with a drum's mass, on two ball wheels and two casters. A servo's gain gives each wheel its lag."""
     radius_m, wheel_m, mass_kg = robot.radius_cm / 100, wheel_radius_m(robot), _KG_PER_CM2 * robot.radius_cm**2
+    tilt_kg_m2 = mass_kg * (3 * radius_m**2 + wheel_m**2) / 12
     half_kg_m2 = mass_kg / 2 * wheel_m**2
     gain = (1 + _ROTOR_SHARE) * half_kg_m2 / max(robot.motor_lag_s, LEAST_LAG_S)
     wheels = [
@@ -78,10 +79,14 @@ def _robot(robot: Robot) -> str:
     casters = [
         f'<geom size="{0.99 * wheel_m}" pos="{end * 0.7 * radius_m} 0 0" condim="1" priority="1"/>' for end in (1, -1)
     ]
-    return f"""<worldbody><body pos="0 0 {wheel_m}" childclass="robot">
+    corners_m = " ".join(f"{x / 100} {y / 100} {up * wheel_m / 2}" for x, y in robot.outline_cm for up in (-1, 1))
+    asset = f'<asset><mesh name="outline" vertex="{corners_m}"/></asset>' if corners_m else ""
+    shape = 'type="mesh" mesh="outline"' if corners_m else f'type="cylinder" size="{radius_m} {wheel_m / 2}"'
+    return f"""{asset}<worldbody><body pos="0 0 {wheel_m}" childclass="robot">
         <freejoint/>
         <body>
-          <geom type="cylinder" size="{radius_m} {wheel_m / 2}" mass="{mass_kg}" contype="2" friction="0.3"/>
+          <inertial pos="0 0 0" mass="{mass_kg}" diaginertia="{tilt_kg_m2} {tilt_kg_m2} {mass_kg * radius_m**2 / 2}"/>
+          <geom {shape} contype="2" friction="0.3"/>
           <site name="shell" size="{2 * radius_m}" group="3"/>
         </body>
         {"".join(wheels + casters)}

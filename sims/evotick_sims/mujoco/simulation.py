@@ -33,10 +33,11 @@ class MujocoSimulation(Simulation):
     model: Any = None
     data: Any
 
-    def cast_rays(self, angles_rad: Floats) -> tuple[Floats, Indices]:
-        """From the robot's centre: how far each runs, in centimetres, and the row of the obstacle that it meets."""
+    def cast_rays(self, angles_rad: Floats, place_cm: complex = 0j) -> tuple[Floats, Indices]:
+        """From a place on the robot: how far each runs, in centimetres, and the row of the obstacle that it meets."""
         x_cm, y_cm, heading_rad = self.state[POSE, 0]
-        origin, count = np.array([x_cm / 100, y_cm / 100, wheel_radius_m(self.settings.robot)]), len(angles_rad)
+        start_m = (complex(x_cm, y_cm) + place_cm * cmath.rect(1, heading_rad)) / 100
+        origin, count = np.array([start_m.real, start_m.imag, wheel_radius_m(self.settings.robot)]), len(angles_rad)
         rays = np.column_stack([np.cos(angles_rad + heading_rad), np.sin(angles_rad + heading_rad), np.zeros(count)])
         geoms, lengths_m = np.zeros(count, np.int32), np.zeros(count)
         mujoco.mj_multiRay(

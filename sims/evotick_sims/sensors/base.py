@@ -1,7 +1,7 @@
 """What a simulation needs from a kind of sensor."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
@@ -13,6 +13,9 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.components import Component, choice_of
 from evotick_runtime.errors import InputError
 from evotick_sims.scene import Scene
+
+if TYPE_CHECKING:
+    from evotick_sims.robot import Robot
 
 Delay = Annotated[float, Meta(ge=0, le=60)]
 Reader = Callable[[Floats], None]
@@ -43,6 +46,10 @@ class Sensor(Component, frozen=True, tag_field="kind", kw_only=True):
     def build(self, scene: Scene) -> Reader:
         """Override this in place of `read`, to prepare tables or to keep a memory."""
         return partial(self._fill, scene)
+
+    def fitted_to(self, robot: "Robot", wanted: Collection[str]) -> "Sensor":
+        """Return the sensor to simulate on this robot, when these channels will be read."""
+        return self
 
     def delays_s(self, robots_delays_s: Sequence[float]) -> Sequence[float]:
         """How late it is in each trial, given how late each trial's robot is."""

@@ -11,6 +11,7 @@ from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import (
     WIDTH,
+    Lanes,
     blocks_for,
     broadcast,
     lane_rows,
@@ -38,7 +39,6 @@ class _Fans(NamedTuple):
     rays: Floats
     """A row for each ray of each block of sensors: its direction from the heading, and room for its hit."""
     ramps: Floats
-    """The response as a sum of ramps: the distance at which each begins, its slope, and its height."""
     reach_cm: float
     """From the robot's centre, where rays start so that none can start beyond a wall."""
 
@@ -87,9 +87,21 @@ def _fans(robot: Robot, blocks: int) -> _Fans:
     angles_rad = (facing_rad + np.array(robot.ir_fan_rad)[:, None]).reshape(-1, WIDTH)
     rays = lane_rows(4, len(angles_rad))
     rays[_COS], rays[_SIN] = np.cos(angles_rad), np.sin(angles_rad)
+    return _Fans(rays, ramps_of(robot, robot.radius_cm), float(robot.radius_cm + robot.ir_range_cm))
+
+
+def ramps_of(robot: Robot, start_cm: float) -> Floats:
+    """The response as a sum of ramps: the distance at which each begins, its slope, and its height for one ray."""
     gaps_cm, levels = np.array(robot.ir_curve, np.float64).T
-    ramps = np.column_stack([robot.radius_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays])
-    return _Fans(rays, ramps, float(robot.radius_cm + robot.ir_range_cm))
+    return np.column_stack([start_cm + gaps_cm[1:], 1 / np.diff(gaps_cm), -np.diff(levels) / robot.ir_rays])
+
+
+@inlined
+def response(ramps: Floats, hit_cm: Lanes) -> Lanes:
+    level = broadcast(0.0)
+    for ramp in range(len(ramps)):
+        level += ramps[ramp, 2] * minimum(maximum((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
+    return level
 
 
 @inlined
@@ -134,10 +146,7 @@ def _cast_all(
         for block in range(levels.shape[1]):
             total = broadcast(0.0)
             for ray in range(block * rays_each, (block + sees) * rays_each):
-                hit_cm, level = load(rays[_HIT_CM], ray), broadcast(0.0)
-                for ramp in range(len(ramps)):
-                    level += ramps[ramp, 2] * minimum(maximum((ramps[ramp, 0] - hit_cm) * ramps[ramp, 1], 0.0), 1.0)
-                total += level * load(rays[_REFLECTANCE], ray)
+                total += response(ramps, load(rays[_HIT_CM], ray)) * load(rays[_REFLECTANCE], ray)
             store(levels[robot], block, total)
     report(levels, directions, steps, gains, noises, readings)
 

@@ -40,10 +40,10 @@ class Light(Sensor, frozen=True):
             tuple(map(float, (*lamp.centre_cm, lamp.radius_cm))) if lamp else (1.0, 1.0, 0.0),
             scene.row_of("lit") if lamp else STEPS,  # A lamp of no size is dark, whatever the row holds.
             np.column_stack([np.cos(np.radians(angles_deg)), np.sin(np.radians(angles_deg))]),
-            np.array([direction_of(angle) for angle in angles_deg]),
+            np.array([direction_of(angle) for angle in angles_deg], np.int64),
         )
         return partial(
-            self._fill_with, arguments, Noise(scene.trials, Use.LIGHT, len(angles_deg), self.robot.light_noise)
+            self._fill_with, arguments, Noise(scene.trials, Use.LIGHT, len(angles_deg) or 1, self.robot.light_noise)
         )
 
     def _fill_with(self, arguments: tuple[Any, ...], noise: Noise, readings: Floats) -> None:
