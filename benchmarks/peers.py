@@ -1,4 +1,4 @@
-"""evotick beside its peers, in one run. Needs g++, Enki and ngspice.
+"""evotick beside its peers, in one run. Needs g++, Enki, ngspice and ir-sim.
 
 python benchmarks/peers.py [--json] [--all] [--avx2] [--only PART...]
 
@@ -33,6 +33,11 @@ def chip_figures():
         return chip.measure([evotick.load_champion(run.champion).genome for run in runs])
 
 
+def lidar_figures():
+    figures = timed([sys.executable, Path(__file__).with_name("lidar.py")])
+    return {"lidar_vs_ir_sim": figures["lidar_vs_ir_sim"], "lidar": figures}
+
+
 def lateness_figures():
     import lateness
 
@@ -62,6 +67,7 @@ PARTS = {
     "simulator": simulator_figures,
     "chip": chip_figures,
     "lateness": lateness_figures,
+    "lidar": lidar_figures,
     "startup": startup_figures,
     "watching": watching_figures,
     "evolution": evolution_figures,

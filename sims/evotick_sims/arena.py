@@ -1,10 +1,13 @@
 """An arena as users write it: centimetres, x to the right, y up, origin at the bottom left."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct, structs
+
+from evotick_runtime.arrays import Floats
 
 MAX_SIDE_CM = 10_000
 MAX_OBSTACLES = 20_000
@@ -70,17 +73,19 @@ class Capsule(NamedTuple):
     height_cm: float = TALL_CM
 
 
-class Arena(Struct, frozen=True, forbid_unknown_fields=True):
+class Arena(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     width_cm: Length
     height_cm: Length
     reflectance: Reflectance = 1.0
-    """Of the four bounding walls."""
+    """Of the four bounding walls, and of the outlines."""
     colour: Colour = WHITE
     start_cm: Point | None = None
     """Without one, each trial starts at a random free place."""
     start_heading_deg: Annotated[float, Meta(ge=-360, le=360)] | None = None
     """Anticlockwise from the x axis. Without one, each trial draws its own."""
     walls: tuple[Wall, ...] = ()
+    outlines_cm: tuple[Annotated[tuple[Point, ...], Meta(min_length=3)], ...] = ()
+    """Closed walls that bound the floor, which is what lies inside an odd number of them. A map gives these."""
     cylinders: tuple[Cylinder, ...] = ()
     cylinder_shift_cm: Annotated[float, Meta(ge=0, le=100)] = 0.0
     """Each trial moves each cylinder by up to this, along each axis."""
@@ -99,6 +104,7 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         count = len(self.cylinders) + len(self.posters) + sum(len(wall.points_cm) - 1 for wall in self.walls)
+        count += sum(map(len, self.outlines_cm))
         if count > MAX_OBSTACLES:
             raise ValueError(f"{count} walls, cylinders and posters is more than the limit of {MAX_OBSTACLES}")
         for name, zone in self.zones().items():
@@ -112,6 +118,15 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def contains(self, point: Point) -> bool:
         return 0 <= point[0] <= self.width_cm and 0 <= point[1] <= self.height_cm
 
+    def is_floor(self, point: Point) -> bool:
+        """Whether a point is within the arena, and not behind its outlines."""
+        if not self.outlines_cm:
+            return self.contains(point)
+        x0, y0, x1, y1 = _edges(self).T
+        crosses = (y0 > point[1]) != (y1 > point[1])
+        is_to_the_left = ((x1 - x0) * (point[1] - y0) > (point[0] - x0) * (y1 - y0)) == (y1 > y0)
+        return self.contains(point) and bool(np.count_nonzero(crosses & is_to_the_left) % 2)
+
     def gaps_cm(self, places: Any) -> Any:
         """From places, given as `x + y * 1j`, to the nearest solid surface; negative inside a wall or a cylinder."""
         gaps_cm = np.full(np.shape(places), np.inf)
@@ -122,7 +137,8 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
         return gaps_cm
 
     def is_buried(self, zone: Zone) -> bool:
-        return bool(self.gaps_cm(complex(*zone.centre_cm)) < -1e-9)
+        gap_cm = self.gaps_cm(complex(*zone.centre_cm))
+        return bool(gap_cm < -1e-9 or (gap_cm > 1e-9 and not self.is_floor(zone.centre_cm)))
 
     def emptied(self) -> "Arena":
         """With no walls or cylinders inside it."""
@@ -167,7 +183,8 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
     def _bars(self) -> list[Capsule]:
         right, top = self.width_cm, self.height_cm
         corners = ((0, 0), (right, 0), (right, top), (0, top), (0, 0))
-        walls = [(Wall(corners, 0, self.reflectance, self.colour), list[Point](corners))]
+        bounds = Wall(corners, 0, self.reflectance, self.colour)
+        walls = [(bounds, list[Point](corners)), *((bounds, [*each, each[0]]) for each in self.outlines_cm)]
         walls += [(wall, [*map(self._placed, wall.points_cm)]) for wall in self.walls]
         return [
             Capsule(*start, *end, wall.thickness_cm / 2, wall.reflectance, *wall.colour)
@@ -185,3 +202,8 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True):
         foot, rightwards = min(feet, key=lambda each: abs(each[0] - complex(x, y)))
         start, end = (foot + rightwards * poster.width_cm * (widths_to_the_right + s) for s in (-0.5, 0.5))
         return Capsule(start.real, start.imag, end.real, end.imag, 0, 0, *poster.colour, poster.height_cm)
+
+
+@lru_cache(maxsize=4)
+def _edges(arena: Arena) -> Floats:
+    return np.array([(*start, *end) for each in arena.outlines_cm for start, end in pairwise((*each, each[0]))])

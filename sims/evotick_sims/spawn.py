@@ -21,7 +21,7 @@ def start_pose(arena: Arena, world: World, radius_cm: float, trial: Trial) -> tu
     if arena.start_cm is None:
         return (*_free_place(arena, world, radius_cm, stream), heading_rad)
     x_cm, y_cm = map(float, arena.start_cm)
-    if not arena.contains(arena.start_cm) or clearance_cm(world, x_cm, y_cm) < radius_cm:
+    if not arena.is_floor(arena.start_cm) or clearance_cm(world, x_cm, y_cm) < radius_cm:
         raise InputError(
             f"arena.start_cm ({x_cm:g}, {y_cm:g}) is outside the arena or overlaps an obstacle; "
             f"leave the robot's radius, {radius_cm:g} cm, free around it"
@@ -35,7 +35,7 @@ def _free_place(arena: Arena, world: World, radius_cm: float, stream: np.random.
         place = stream.random() * arena.width_cm, stream.random() * arena.height_cm
         goals = filter(None, (arena.target, arena.switch))
         on_goal = any(math.dist(place, zone.centre_cm) < zone.radius_cm for zone in goals)
-        if not on_goal and clearance_cm(world, *place) >= radius_cm + _START_MARGIN_CM:
+        if not on_goal and clearance_cm(world, *place) >= radius_cm + _START_MARGIN_CM and arena.is_floor(place):
             return place
     raise InputError(
         f"the arena has no free place for a robot of radius {radius_cm:g} cm; "

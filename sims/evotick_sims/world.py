@@ -53,7 +53,7 @@ def world_for(
 
     `arenas` has each trial's. They have one size, and the same sheets.
     """
-    are_same = all(arena == arenas[0] for arena in arenas[1:])
+    are_same = all(arena is arenas[0] or arena == arenas[0] for arena in arenas[1:])
     world = _indexed(tuple(arenas[:1] if are_same else arenas), float(reach_cm), disc_radius_cm)
     layers, end = world.obstacles, world.solids - bool(disc_radius_cm)
     if disc_radius_cm or any(each.cylinders and (each.cylinder_shift_cm or each.cylinder_tint) for each in arenas):

@@ -110,11 +110,21 @@ def _arena(layers: Sequence[Layer]) -> Any:
     for arena, folder in layers:
         if isinstance(arena, str):
             path = path_from(folder, arena)
-            checked(arena := read_settings(path), Arena, path)
+            checked(arena := _arena_file(path), Arena, path)
         if isinstance(arena, dict) and {"width_cm", "height_cm"} <= arena.keys():
             kept.clear()  # A whole arena inherits no walls.
         kept.append(Layer(arena))
     return _plain(kept)
+
+
+def _arena_file(path: Path) -> Table:
+    if path.suffix.lower() in (".pgm", ".png"):
+        raise InputError(f"{path} is only a map's image; give the .yaml file that describes it")
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return read_settings(path)
+    from evotick_evolution.runs.ros_maps import arena_of_map  # Its libraries are slow to import.
+
+    return arena_of_map(path)
 
 
 def _choice(tag: str, defaults_by_choice: Table, layers: Sequence[Layer]) -> Any:
@@ -147,7 +157,7 @@ def _robot(layers: Sequence[Layer]) -> Any:
         if isinstance(model := robot.get("model"), str):
             preset, own = _preset(model), _kept_on(model, own)
         own = merged(own, _with_ir_tables(robot, folder))
-    unnamed: Table = {"ir_names": []} if "ir_angles_deg" in own else {}
+    unnamed: Table = {"ir_names": [], "ir_places_cm": []} if "ir_angles_deg" in own else {}
     return preset | unnamed | own
 
 
@@ -158,7 +168,9 @@ def _kept_on(model: str, own: Table) -> Table:
     usual = checked(_preset(own["model"]), Robot, own["model"])
     was, given = msgspec.json.decode(msgspec.json.encode([usual, own]))
     kept = {key for key in own if given[key] != was.get(key) and key != "model"}
-    return {key: own[key] for key in own if key in kept or (key == "ir_names" and "ir_angles_deg" in kept)}
+    return {
+        key: own[key] for key in own if key in kept or (key in ("ir_names", "ir_places_cm") and "ir_angles_deg" in kept)
+    }
 
 
 def _preset(name: str) -> Table:
