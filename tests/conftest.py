@@ -3,12 +3,14 @@ import inspect
 import os
 import shutil
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import evotick
+from namespaces import own_network
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -33,6 +35,34 @@ async def _no_leaked_tasks():
         assert not leaked, f"the test left tasks running: {leaked}"
 
 
+def _lacking(what):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
+@pytest.fixture
+def network(outside_program):
+    """A network namespace for this test alone."""
+    outside_program("ip")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(own_network())
+        except PermissionError as error:
+            _lacking(str(error))
+        yield
+
+
+@pytest.fixture
+def peer_python():
+    """Find the Python of an environment that `scripts/install_peers.sh` has made."""
+
+    def find(name):
+        if not (path := Path(__file__).parents[1] / ".peers" / name / "bin/python").exists():
+            _lacking(f"the peer {name} is not installed")
+        return path
+
+    return find
+
+
 @pytest.fixture
 def outside_program():
     """Find a program on the PATH. Its absence skips the test for a user, and fails it in CI."""
@@ -40,7 +70,7 @@ def outside_program():
     def find(name):
         path = shutil.which(name)
         if path is None:
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+            _lacking(f"{name} is not installed")
         return path
 
     return find

@@ -89,12 +89,12 @@ class Frames:
         return frames
 
 
-class RoverBody(evotick.RobotBody):
+class BuggyBody(evotick.RobotBody):
     senses = tuple(evotick.Channel(name, low=0, high=1) for name in evotick.IR_NAMES)
     commands = tuple(evotick.Channel(name, low=-1, high=1) for name in ("left", "right"))
 
     def __init__(self, address):
-        self.link = evotick.Link("rover", address, max_frame_bytes=_FRAME.size, timeout_s=1, framer=Frames)
+        self.link = evotick.Link("buggy", address, max_frame_bytes=_FRAME.size, timeout_s=1, framer=Frames)
 
     async def ask(self, letter, *values):
         async with self.link.call():
@@ -116,13 +116,13 @@ class RoverBody(evotick.RobotBody):
         await self.link.close()
 
 
-class Rover(evotick.Driver):
+class Buggy(evotick.Driver):
     """A binary protocol with no dead-man timer."""
 
-    name, schemes = "rover", ("rover", "tcp")
+    name, schemes = "buggy", ("buggy", "tcp")
 
     def open(self, address, needs):
-        return RoverBody(address)
+        return BuggyBody(address)
 
     @asynccontextmanager
     async def emulate(self, body, emulation):
@@ -142,4 +142,4 @@ class Rover(evotick.Driver):
 
         await body.start(evotick.VirtualClock(), 0.1)
         async with serve_tcp(new_responder) as url:
-            yield url.replace("tcp", "rover")
+            yield url.replace("tcp", "buggy")

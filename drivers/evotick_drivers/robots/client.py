@@ -21,8 +21,12 @@ class Robot(WrappedBody):
         self._guard: Guard | None = None
         self._is_started = self._may_be_moving = False
 
-    async def start(self, clock: Clock, period_s: float) -> None:
+    async def connect(self, clock: Clock) -> None:
         await self.body.connect(clock)
+        self.senses = self.body.senses  # A robot that describes itself may have more than was asked for.
+
+    async def start(self, clock: Clock, period_s: float) -> None:
+        await self.connect(clock)
         await self.body.start(clock, period_s)
         if not (self.body.stops_by_itself or self._in_lockstep):
             log.warning("this robot has no dead-man timer: if its link is cut, it drives on until it returns")

@@ -6,11 +6,13 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import ClassVar
 
+from evotick_drivers.robots.drive_scale import DriveScale
 from evotick_drivers.transport.address import LINK_SCHEMES, Address
 from evotick_drivers.transport.faults import FaultInjector
 from evotick_runtime.clocks import RealClock
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body, Clock
+from evotick_runtime.perception.lidar import Pooling
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class Needs:
     """What a command of 1 should mean, if the robot's speed can be set."""
     in_lockstep: bool = False
     """Whether it is an emulator that moves only when driven."""
+    wheel_base_cm: float | None = None
+    """For a robot that is told how fast to turn, and not each wheel's speed."""
+    lidar: Pooling | None = None
 
 
 class RobotBody(Body):
@@ -49,16 +54,25 @@ class Driver(ABC):
     """A scheme of its own needs no `?model=`."""
     options: Sequence[str] = ()
     """The URL's own options."""
+    scale: DriveScale | None = None
+    """What its drive values mean, if that is known."""
+    carries_lidar = False
+    """Whether it pools a lidar's scans as `Needs.lidar` says."""
 
     defined: ClassVar[dict[str, type["Driver"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        if "name" in vars(cls):
+        is_ours = cls.__module__.startswith("evotick_drivers.")
+        if "name" in vars(cls) and not (is_ours and cls.name in Driver.defined):  # A user's own keeps its name.
             Driver.defined[cls.name] = cls
 
     @abstractmethod
     def open(self, address: Address, needs: Needs) -> RobotBody:
         """Return its body, with no I/O yet. Raise `InputError` for a bad option."""
+
+    async def prepare_to_stop(self, address: Address) -> None:
+        """Called once in the guard process, before the robot moves. For a link that is slow to open."""
+        return
 
     async def stop(self, address: Address) -> None:
         """Stop the robot from the guard process, or raise `DeviceError`. The run may still hold its own link."""
@@ -71,7 +85,7 @@ class Driver(ABC):
 
     def full_drive_for(self, top_speed_cm_s: float) -> int | None:
         """The `full_drive` at which the robot is this fast, if that is known."""
-        return None
+        return self.scale.for_speed(top_speed_cm_s) if self.scale else None
 
     def emulate(self, body: Body, emulation: "Emulation") -> AbstractAsyncContextManager[str]:
         """Serve a simulated body over the protocol, and yield its URL."""
@@ -89,3 +103,16 @@ class Emulation:
     top_speed_cm_s: float | None = None
     sensor_angles_deg: Mapping[str, float] | None = None
     """The body's own proximity sensors."""
+    wheel_base_cm: float | None = None
+    port: int = 0
+    """The TCP port, or 0 for any free one."""
+
+
+def wanted_extras(
+    address: Address, offered: Mapping[str, Sequence[str]], needs: Collection[str], model: str
+) -> list[str]:
+    """Of some named groups of channels, those that the URL lists in `?with=` or that a controller needs."""
+    names = list(filter(None, address.options.get("with", "").split(",")))
+    if unknown := [name for name in names if name not in offered]:
+        raise InputError(f"a {model} has no {unknown[0]!r} for ?with=; it has {', '.join(offered)}")
+    return [name for name, channels in offered.items() if name in names or {*needs} & {*channels}]

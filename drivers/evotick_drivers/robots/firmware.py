@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from evotick_drivers.robots.model import Query, RobotModel, as_light
+from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 
 Reply = Sequence[object] | bytes | None
 """The fields of a line, the exact bytes to send, or `None` to refuse the request."""
@@ -21,6 +22,8 @@ class Firmware:
         self.model = model
         self.levels: Mapping[str, float] = {}
         """What the body senses, by channel, from 0 to 1."""
+        self.full_drive = model.full_drive
+        """The speed that the body takes for a command of 1."""
         self.speeds = (0, 0)
         self.counters = (0.0, 0.0)
         self.drive_commands = 0
@@ -49,7 +52,7 @@ class Firmware:
                 self.drive(self.number(left), self.number(right))
                 return ["d"]
             case ["E", *_]:
-                return ["e", *self.speeds]
+                return ["e", *self.measured_speeds()]
             case ["N", *_]:
                 return ["n", *map(self.formatted, self.proximity())]
             case ["O", *_]:
@@ -62,6 +65,11 @@ class Firmware:
         limit = self.model.max_drive
         self.speeds = (min(max(left, -limit), limit), min(max(right, -limit), limit))
         self.drive_commands += 1
+
+    def measured_speeds(self) -> list[int]:
+        """A body that has no encoders is taken to do as it is told."""
+        pairs = zip(WHEEL_SPEED_NAMES, self.speeds, strict=True)
+        return [round(self.levels[name] * self.full_drive) if name in self.levels else told for name, told in pairs]
 
     def proximity(self) -> list[int]:
         return self._read(self.model.proximity, self.model.sensors.values())

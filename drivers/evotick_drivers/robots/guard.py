@@ -50,6 +50,8 @@ class Guard:
 def _keep_guard(driver: Driver, address: Address, patience_s: float) -> None:
     news: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_relay_stdin, args=(news,), daemon=True).start()
+    with suppress(DeviceError):  # The stop itself will try again.
+        asyncio.run(driver.prepare_to_stop(address))
     report({})
     driving = False
     while True:

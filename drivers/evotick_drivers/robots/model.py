@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from evotick_drivers.robots.drive_scale import DriveScale
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES
 
 if TYPE_CHECKING:
@@ -80,11 +81,9 @@ class RobotModel:
     def options(self) -> Mapping[str, Query]:
         return {"light": self.light, **self.extras}
 
-    def drive_for(self, top_speed_cm_s: float | None) -> int:
-        """The full drive at which the robot is as fast as a simulated one, where that can be known."""
-        if top_speed_cm_s is None or self.speed_unit_cm_s is None:
-            return self.full_drive
-        return min(max(round(top_speed_cm_s / self.speed_unit_cm_s), 1), self.max_drive)
+    @cached_property
+    def scale(self) -> DriveScale:
+        return DriveScale(self.full_drive, self.max_drive, self.speed_unit_cm_s)
 
     def pooled(self, levels: Mapping[str, float]) -> dict[str, float]:
         """Return the common channels: for each, the most that any of its sensors reads."""

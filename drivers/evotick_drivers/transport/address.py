@@ -10,7 +10,7 @@ from evotick_runtime.errors import InputError
 
 LINK_SCHEMES = ("tcp", "serial")
 
-_EXAMPLES = "tcp://192.168.1.20:4000, serial:///dev/ttyUSB0 or serial://COM3"
+_EXAMPLES = "tcp://192.168.1.20:4000, serial:///dev/ttyUSB0, serial://COM3 or ros2://"
 _LOGIN = re.compile(r"^(\w+:/+|).*@", re.DOTALL)
 _SECRET_OPTION = re.compile(r"([?&;/]\w*(?:pas|pwd|pw|token|key|auth)\w*=).*", re.IGNORECASE | re.DOTALL)
 
@@ -34,6 +34,13 @@ class Address:
         if not 0 < value < math.inf:
             raise InputError(f"{option} in {self.url} must be a positive number, not {text!r}")
         return value
+
+    def whole_number(self, option: str, least: int, most: int) -> int | None:
+        if (text := self.options.get(option)) is None:
+            return None
+        if not (re.fullmatch("[0-9]{1,9}", text) and least <= int(text) <= most):
+            raise InputError(f"{option} in {self.url} must be a whole number from {least} to {most}, not {text!r}")
+        return int(text)
 
 
 def without_secrets(url: str) -> str:

@@ -41,3 +41,17 @@ async def keep_trying(
             if isinstance(error, final) or time.monotonic() >= give_up_s:
                 raise
         await asyncio.sleep(0.02)
+
+
+async def first_answer(
+    call: Callable[[], Awaitable[object]],
+    advice: str,
+    for_s: float = HANDSHAKE_S,
+    final: tuple[type[DeviceError], ...] = (),
+) -> None:
+    """Try a device that has just been reached. If it never answers properly, the error carries the advice."""
+    try:
+        await keep_trying(call, for_s, final)
+    except DeviceError as error:
+        error.add_note(advice)
+        raise

@@ -34,10 +34,10 @@ class _Connection(asyncio.Protocol):
 
     transport: asyncio.Transport
 
-    def __init__(self, framer: Framer) -> None:
-        self._framer = framer
+    def __init__(self, framer: Framer, max_unread: int) -> None:
+        self.framer = framer
         self._news = asyncio.Event()
-        self.frames: deque[bytes] = deque(maxlen=MAX_UNREAD_FRAMES)
+        self.frames: deque[bytes] = deque(maxlen=max_unread)
         self.lost = asyncio.Event()
         self.owed_since_s: float | None = None
 
@@ -46,7 +46,7 @@ class _Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self.owed_since_s = None
-        self.frames.extend(filter(None, self._framer.feed(data)))
+        self.frames.extend(filter(None, self.framer.feed(data)))
         self._news.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -74,6 +74,7 @@ class Link:
         baud: int = 115_200,
         stop_bits: int = 1,
         exclusive: bool = True,
+        max_unread: int = MAX_UNREAD_FRAMES,
     ) -> None:
         self.name = f"the {device} at {address.url}"
         self.timeout_s = address.number("timeout", timeout_s)
@@ -84,6 +85,7 @@ class Link:
         self._baud = int(address.number("baud", baud))
         self._stop_bits = stop_bits
         self._exclusive = exclusive
+        self._max_unread = max_unread
         self._connection: _Connection | None = None
         self._attempt: asyncio.Task[None] | None = None
         self._backoff = Backoff()
@@ -112,15 +114,22 @@ class Link:
         await self._drop()
 
     @asynccontextmanager
-    async def call(self) -> AsyncIterator[None]:
+    async def call(self, at_least_s: float = 0.0) -> AsyncIterator[None]:
         """Bound a request and its reply by the timeout, connecting again first if that is due."""
         try:
-            async with asyncio.timeout(self.timeout_s):
+            async with asyncio.timeout(timeout_s := max(self.timeout_s, at_least_s)):
                 await self._revive()
                 yield
         except TimeoutError:
-            raise DeviceError(f"{self.name} did not answer within {self.timeout_s * 1e3:.0f} ms") from None
+            raise DeviceError(f"{self.name} did not answer within {timeout_s * 1e3:.0f} ms") from None
         self._backoff.reset()
+
+    async def reconnect(self) -> None:
+        """Connect again if that is due, and raise `DeviceError` if the link is still down."""
+        try:
+            await asyncio.wait_for(self._revive(), self.timeout_s)
+        except TimeoutError:
+            raise self._down() from None
 
     def send(self, data: bytes) -> None:
         """Write without waiting, or raise `DeviceError`. Use it inside `call`."""
@@ -148,6 +157,17 @@ class Link:
         frames = list(self._connection.frames)
         self._connection.frames.clear()
         return frames
+
+    async def hang_up(self, last_words: bytes) -> None:
+        """Send these and drop a connection that is of no more use. The next call makes a new one."""
+        with suppress(DeviceError):
+            self.send(last_words)
+        await self._drop()
+
+    def forget_partial_frame(self) -> None:
+        """For a protocol with no mark between frames, in which one bad length would swallow what follows."""
+        if self._connection is not None:
+            self._connection.framer = self._new_framer()
 
     @contextmanager
     def _writing(self) -> Iterator[_Connection]:
@@ -192,7 +212,7 @@ class Link:
             await connection.lost.wait()
 
     async def _connect(self) -> None:
-        connection = _Connection(self._new_framer())
+        connection = _Connection(self._new_framer(), self._max_unread)
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT_S):
                 await self._open_transport(connection)

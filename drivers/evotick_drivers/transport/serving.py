@@ -19,9 +19,15 @@ Responder = Callable[[bytes], Awaitable[list[bytes]]]
 
 @asynccontextmanager
 async def serve_tcp(
-    new_responder: Callable[[], Responder], injector: FaultInjector | None = None, port: int = 0
+    new_responder: Callable[[], Responder],
+    injector: FaultInjector | None = None,
+    port: int = 0,
+    repeat_s: float | None = None,
 ) -> AsyncIterator[str]:
-    """Yield the URL. Leaving the block cuts every connection."""
+    """Yield the URL. Leaving the block cuts every connection.
+
+    For a device that speaks unasked, the responder is also called with no bytes after each `repeat_s` of silence.
+    """
     conversations: set[asyncio.Task[None]] = set()
     faults = injector or FaultInjector()
 
@@ -30,12 +36,15 @@ async def serve_tcp(
             writer.write(data)
             await writer.drain()
 
-        task = asyncio.create_task(_converse(reader, write, new_responder(), faults))
+        task = asyncio.create_task(_converse(reader, write, new_responder(), faults, repeat_s))
         conversations.add(task)
         task.add_done_callback(conversations.discard)
         task.add_done_callback(lambda _task: writer.transport.abort())
 
-    server = await asyncio.start_server(accept, LOOPBACK, port)
+    try:
+        server = await asyncio.start_server(accept, LOOPBACK, port)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot serve on port {port}: {getattr(error, 'strerror', error)}") from None
     try:
         yield f"tcp://{LOOPBACK}:{server.sockets[0].getsockname()[1]}"
     finally:
@@ -76,8 +85,23 @@ async def serve_pty(
         os.close(theirs)
 
 
-async def _converse(reader: asyncio.StreamReader, write: Write, responder: Responder, injector: FaultInjector) -> None:
+async def _converse(
+    reader: asyncio.StreamReader,
+    write: Write,
+    responder: Responder,
+    injector: FaultInjector,
+    repeat_s: float | None = None,
+) -> None:
     with suppress(OSError):
-        while chunk := await reader.read(_CHUNK_BYTES):
+        while (chunk := await _next_chunk(reader, repeat_s)) is not None:
             for reply in filter(None, await responder(chunk)):
                 await injector.deliver(reply, write)
+
+
+async def _next_chunk(reader: asyncio.StreamReader, patience_s: float | None) -> bytes | None:
+    """Empty after a silence, and None at the end."""
+    try:
+        async with asyncio.timeout(patience_s) as waiting:
+            return await reader.read(_CHUNK_BYTES) or None
+    except TimeoutError:
+        return b"" if waiting.expired() else None

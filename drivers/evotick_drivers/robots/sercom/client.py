@@ -2,19 +2,21 @@
 
 from collections.abc import Collection, Mapping
 
-from evotick_drivers.robots.driver import Needs, RobotBody
-from evotick_drivers.robots.model import Query, RobotModel
+from evotick_drivers.robots.drive_scale import drive_values
+from evotick_drivers.robots.driver import Needs, RobotBody, wanted_extras
+from evotick_drivers.robots.model import RobotModel
 from evotick_drivers.robots.sercom import protocol
 from evotick_drivers.robots.sercom.identity import check_identity
 from evotick_drivers.robots.sercom.protocol import WrongCount
 from evotick_drivers.robots.sercom.session import Refused, Session
 from evotick_drivers.transport.address import Address
-from evotick_drivers.transport.backoff import HANDSHAKE_S, keep_trying
-from evotick_runtime.errors import DeviceError, InputError
+from evotick_drivers.transport.backoff import first_answer, keep_trying
+from evotick_runtime.errors import DeviceError
 from evotick_runtime.interfaces import Clock, Command, Reading
-from evotick_runtime.wheeled import WHEEL_CHANNELS, WHEEL_NAMES, levels
+from evotick_runtime.wheeled import WHEEL_CHANNELS, WHEEL_SPEED_CHANNELS, WHEEL_SPEED_NAMES, levels
 
 _PROBE_S = 1.0
+_WHEELS = "wheels"
 
 
 class SercomRobot(RobotBody):
@@ -22,22 +24,21 @@ class SercomRobot(RobotBody):
 
     def __init__(self, address: Address, model: RobotModel, needs: Needs) -> None:
         self.model, self._in_lockstep = model, needs.in_lockstep
-        self._queries = [model.proximity, *_extra_queries(address, model, needs.channels)]
-        self.full_drive: int = _full_drive(address, model, needs.top_speed_cm_s)
+        extras = _extras(address, model, needs.channels)
+        self._queries = [model.proximity, *(query for name, query in model.options.items() if name in extras)]
+        self._reads_speeds = _WHEELS in extras
+        self.full_drive: int = model.scale.chosen(address, needs.top_speed_cm_s, model.name)
         self._session, self.shown_senses = Session(address, model), list(model.sensors)
         self._timer_steps: int | None = None
         self._identified_on: int | None = None
         names = [name for query in self._queries for name in self.model.channels_of(query)]
-        self.senses = levels(dict.fromkeys(names))
+        self.senses = (*levels(dict.fromkeys(names)), *WHEEL_SPEED_CHANNELS * self._reads_speeds)
 
     async def connect(self, clock: Clock) -> None:
         self._clock = clock
         await self._session.link.open()
-        try:
-            await keep_trying(self.sense, HANDSHAKE_S, final=(WrongCount,))
-        except DeviceError as error:
-            error.add_note("Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL.")
-            raise
+        advice = "Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL."
+        await first_answer(self.sense, advice, final=(WrongCount,))
 
     async def start(self, clock: Clock, period_s: float) -> None:
         # Only now that its kind is known: to a Khepera, the timed drive's letter sets the motor gains.
@@ -53,10 +54,13 @@ class SercomRobot(RobotBody):
             if query is self.model.proximity:
                 await self._identify(reply)
             own |= protocol.parse_levels(query, reply)
+        if self._reads_speeds:
+            speeds = protocol.parse_speeds(await self._session.ask(protocol.SPEEDS), self.model.max_drive)
+            own |= {name: speed / self.full_drive for name, speed in zip(WHEEL_SPEED_NAMES, speeds, strict=True)}
         return {name: Reading(level, asked_s) for name, level in (self.model.pooled(own) | own).items()}
 
     async def drive(self, command: Command) -> None:
-        left, right = (protocol.steps(command[name], self.full_drive) for name in WHEEL_NAMES)
+        left, right = drive_values(command, self.full_drive)
         if left == right == 0:
             await self.stop()
             return
@@ -92,17 +96,8 @@ class SercomRobot(RobotBody):
         return True
 
 
-def _extra_queries(address: Address, model: RobotModel, needs: Collection[str]) -> list[Query]:
-    names = list(filter(None, address.options.get("with", "").split(",")))
-    if unknown := [name for name in names if name not in model.options]:
-        raise InputError(f"a {model.name} has no {unknown[0]!r} for ?with=; it has {', '.join(model.options)}")
-    return [
-        query for name, query in model.options.items() if name in names or set(needs) & set(model.channels_of(query))
-    ]
-
-
-def _full_drive(address: Address, model: RobotModel, top_speed_cm_s: float | None) -> int:
-    full_drive = address.number("full_drive", model.drive_for(top_speed_cm_s))
-    if full_drive % 1 or full_drive > model.max_drive:
-        raise InputError(f"full_drive for a {model.name} is a whole number from 1 to {model.max_drive}")
-    return int(full_drive)
+def _extras(address: Address, model: RobotModel, needs: Collection[str]) -> list[str]:
+    """Each costs a request on every tick, so it is read only if the URL or a controller asks for it."""
+    offered = {name: model.channels_of(query) for name, query in model.options.items()}
+    offered |= {_WHEELS: [*WHEEL_SPEED_NAMES]} if model.speed_unit_cm_s else {}
+    return wanted_extras(address, offered, needs, model.name)

@@ -16,7 +16,7 @@ class SercomDriver(Driver):
     options = ("with", "full_drive", "sensors")
 
     def __init__(self, model: RobotModel) -> None:
-        self.name, self.model = model.name, model
+        self.name, self.model, self.scale = model.name, model, model.scale
 
     def open(self, address: Address, needs: Needs) -> RobotBody:
         return SercomRobot(address, with_sensors(self.model, address.options.get("sensors")), needs)
@@ -29,11 +29,8 @@ class SercomDriver(Driver):
         finally:
             await session.link.close()
 
-    def full_drive_for(self, top_speed_cm_s: float) -> int:
-        return self.model.drive_for(top_speed_cm_s)
-
     def emulate(self, body: Body, emulation: Emulation) -> AbstractAsyncContextManager[str]:
         angles_deg = emulation.sensor_angles_deg or {}
         sensors = None if angles_deg.keys() <= self.model.sensors.keys() else sensors_option(angles_deg)
         emulator = RobotEmulator(body, self.model, emulation.lockstep_s, emulation.top_speed_cm_s, sensors)
-        return emulator.serve(emulation.injector, serial=emulation.serial)
+        return emulator.serve(emulation.injector, serial=emulation.serial, port=emulation.port)

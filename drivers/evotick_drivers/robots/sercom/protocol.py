@@ -6,9 +6,10 @@ from collections import deque
 from evotick_drivers.robots.model import Query
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.safety import check_reading, hold_s
+from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 
 MAX_REPLY_BYTES = 300
-STOP = "D,0,0"
+STOP, SPEEDS = "D,0,0", "E"
 MARKERS = ("N", "E", "O")
 """Requests that change nothing on any of these robots."""
 TIMER_STEP_S = 0.1
@@ -23,11 +24,6 @@ class WrongCount(DeviceError):
 
     def __init__(self, request: str, count: int) -> None:
         super().__init__(f"the robot answered {request} with {count} values")
-
-
-def steps(share: float, full_drive: int) -> int:
-    """Round a share of full drive to the robot's integer speeds, halves to even."""
-    return round(share * full_drive)
 
 
 def timer_steps(period_s: float) -> int:
@@ -60,6 +56,14 @@ def parse_levels(query: Query, line: bytes) -> dict[str, float]:
     for name, value in raw.items():
         check_reading(name, value, 0, query.full_scale)
     return {name: query.level(value) for name, value in raw.items()}
+
+
+def parse_speeds(line: bytes, max_drive: int) -> list[int]:
+    if len(speeds := parse_values(SPEEDS, line, echo=tag_of(SPEEDS))) != len(WHEEL_SPEED_NAMES):
+        raise WrongCount(SPEEDS, len(speeds))
+    for name, speed in zip(WHEEL_SPEED_NAMES, speeds, strict=True):
+        check_reading(name, speed, -max_drive, max_drive)
+    return speeds
 
 
 def check_acknowledged(request: str, line: bytes) -> None:
