@@ -1,0 +1,1 @@
+"""The Thymio II, in the Aseba protocol."""
