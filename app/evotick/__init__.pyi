@@ -10,6 +10,7 @@ from evotick.commands.demo import demo as demo
 from evotick.commands.evaluate import evaluate as evaluate
 from evotick.commands.evolve import evolve as evolve
 from evotick.commands.export import export as export
+from evotick.commands.firmware import firmware as firmware
 from evotick.commands.listen import VoiceControl as VoiceControl
 from evotick.commands.listen import listen as listen
 from evotick.commands.replay import replay as replay

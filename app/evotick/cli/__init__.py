@@ -2,7 +2,7 @@
 
 import sys
 
-from evotick.cli import champions, evolve, live, replay, study, worlds  # noqa: F401
+from evotick.cli import champions, evolve, firmware, live, replay, study, worlds  # noqa: F401
 from evotick.cli.common import app
 from evotick_runtime.errors import EvotickError, InputError
 

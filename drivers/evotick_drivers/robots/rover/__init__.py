@@ -1,0 +1,1 @@
+"""A home-made rover that runs our own Arduino sketch."""

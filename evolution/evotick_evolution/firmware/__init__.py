@@ -1,0 +1,1 @@
+"""Write the Arduino sketch of a home-made rover."""
