@@ -22,11 +22,16 @@ Overrides = Annotated[
 ChampionFile = Annotated[Path, typer.Argument(metavar="CHAMPION", help="A champion.json, or its run folder.")]
 RobotUrl = Annotated[
     str | None,
-    typer.Option(metavar="URL", help="tcp://host:port or serial:///dev/..., with ?model= unless a K-Junior."),
+    typer.Option(
+        metavar="URL", help="tcp://host:port or serial:///dev/... with ?model=; ros2://; or your own module:Class."
+    ),
 ]
 ChipUrl = Annotated[str | None, typer.Option(metavar="URL", help="tcp://host:port of a transistor array.")]
 CameraUrl = Annotated[str | None, typer.Option(metavar="URL", help="http://... of an MJPEG stream.")]
-Model = Annotated[str | None, typer.Option(help="kjunior, khepera, koala or epuck, where no URL says which.")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="thymio, turtlebot3, epuck2, rover, kjunior, khepera, koala or epuck, where no URL says which."),
+]
 Physics = Annotated[str | None, typer.Option(metavar="NAME", help="mujoco puts the emulated robot in MuJoCo.")]
 Cards = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Put the emulated chip in ngspice, with these models.")

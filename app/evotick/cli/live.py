@@ -152,6 +152,7 @@ def emulate(
     model: Model = None,
     lockstep: Annotated[bool, typer.Option("--lockstep", help="Take one trial step for each drive command.")] = False,
     serial: Annotated[bool, typer.Option("--serial", help="Put the robot on a pseudo-terminal.")] = False,
+    port: Annotated[int, typer.Option(metavar="N", help="The robot's TCP port; 0 takes any free one.")] = 0,
     physics: Physics = None,
     cards: Cards = None,
     seed: Seed = None,
@@ -177,6 +178,7 @@ def emulate(
             serial=serial,
             physics=physics,
             cards=cards,
+            port=port,
             faults=faults or (),
         )
 

@@ -18,7 +18,7 @@ from evotick_evolution.envs.robots import world_settings
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.runs.loading import DEFAULT_TASK, changed, load_experiment
 from evotick_evolution.sim_to_real.calibration.fitting import Fit, fit_robot
-from evotick_evolution.sim_to_real.calibration.routine import Routine, good_gap_cm
+from evotick_evolution.sim_to_real.calibration.routine import Routine, good_distance_cm
 from evotick_runtime.errors import DeviceError, InputError
 from evotick_runtime.interfaces import Body, Clock
 from evotick_runtime.output import claim_file, write_atomically
@@ -108,6 +108,6 @@ def _drive_scale(scene: Mapping[str, Any], nominal: Robot, source: object) -> fl
 def _facing_a_wall(experiment: Experiment) -> dict[str, Any]:
     robot = experiment.robot
     side_cm = 5 * (robot.radius_cm + robot.ir_range_cm)
-    start_cm = [side_cm - robot.radius_cm - good_gap_cm(robot), side_cm / 2]
+    start_cm = [side_cm - good_distance_cm(robot), side_cm / 2]
     arena = {"width_cm": side_cm, "height_cm": side_cm, "start_cm": start_cm, "start_heading_deg": 0}
     return {"robot": experiment.table()["robot"], "arena": arena | {"target": {"centre_cm": [0, side_cm / 2]}}}

@@ -121,7 +121,7 @@ async def _examine(probe: Callable[[Any, Finding], Awaitable[None]], device: Any
 
 
 async def _probe_robot(robot: Robot, finding: Finding) -> None:
-    await robot.body.connect(RealClock())
+    await robot.connect(RealClock())
     finding.facts["model"] = robot.driver.name
     check_channels(robot.senses, robot.commands)
     await _probe_senses(robot, robot.body.shown_senses or [channel.name for channel in robot.senses], finding)

@@ -1,5 +1,6 @@
 """Say how a champion fares on another kind of robot than its own, before that robot moves."""
 
+from evotick_drivers.robots.own_class import CLASS_PATH
 from evotick_drivers.robots.registry import parse_robot_url
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.errors import InputError
@@ -14,7 +15,7 @@ def warn_of_other_body(champion: Champion, robot: object) -> None:
         return
     own = champion.experiment.known_body.model
     model = parse_robot_url(robot)[1].name if robot else champion.experiment.robot.model
-    if model == own:
+    if model == own or CLASS_PATH.fullmatch(model):
         return
     from evotick.commands.evaluate import evaluate  # Late, as a run must start quickly.
 

@@ -74,7 +74,8 @@ async def run_async(
     trial, needs = trial_of(experiment, seed), required_channels(experiment.controller.inputs)
     is_simulated = robot is None and experiment.arena and beyond_protocols(experiment, needs)
     body_here = _simulated(experiment, champions, trial) if is_simulated else None
-    devices = Devices(body_here or robot, chip, camera, needs if robot is None or task else ())
+    is_described = robot is None or task is not None
+    devices = Devices(body_here or robot, chip, camera, *((needs, experiment.robot) if is_described else ()))
     lockstep_s = 1 / rate_hz if isinstance(clock, VirtualClock) else None
     setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
     if setup.faults != Faults() and not setup.devices:

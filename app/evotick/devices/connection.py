@@ -7,11 +7,13 @@ from typing import Any
 from evotick_drivers.fpta.controller import FptaController
 from evotick_drivers.robots.client import Robot
 from evotick_drivers.robots.driver import Needs
+from evotick_drivers.robots.registry import parse_robot_url
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.bodies import CombinedBody
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body, Controller
 from evotick_runtime.wheeled import VISION_NAMES
+from evotick_sims.robot import Robot as SimulatedBody
 from evotick_sims.trials import Trial
 
 EMULATED_CAMERA = "emulator"
@@ -26,6 +28,8 @@ class Devices:
     camera: str | None = None
     needs: Collection[str] = ()
     """Senses for the robot's driver to read, besides the champions'."""
+    described: SimulatedBody | None = None
+    """What the robot is like, where no champion says."""
 
     def to_emulate(self, champions: Sequence[Champion]) -> tuple[str, ...]:
         for champion in champions:
@@ -76,7 +80,12 @@ class Devices:
             return self.robot
         needs = [*self.needs, *(name for champion in champions for name in champion.needs)]
         speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
-        return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep))
+        if (known := champions[0].experiment.robot if champions else self.described) is None:
+            return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep))
+        # Another model has a wheel base of its own, which its driver knows.
+        wheel_base_cm = known.wheel_base_cm if known.model == parse_robot_url(self.robot)[1].name else None
+        lidar = known.lidar.pooling_on(known) if known.lidar else None
+        return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep, wheel_base_cm, lidar))
 
     def controller(self, champion: Champion, trial: Trial) -> Controller:
         if self.chip is not None and (placed := champion.on_chip(trial)):

@@ -51,6 +51,7 @@ class Setup(msgspec.Struct, frozen=True):
     serial: bool = False
     faults: Faults = Faults()
     judges: Judges = Judges()
+    port: int = 0
 
     def __post_init__(self) -> None:
         if self.judges.cards and "chip" not in self.devices:
@@ -64,7 +65,9 @@ class Setup(msgspec.Struct, frozen=True):
 def beyond_protocols(experiment: Experiment, needs: Collection[str]) -> list[str]:
     """The channels of a user's own sensors and rules. Only a robot that is simulated in this process has them."""
     rules = task_named(experiment.task).rules
-    senses = [*(each.channels for each in experiment.robot.sensors), *(rule.variables for rule in rules)]
+    robot = experiment.robot
+    own = [each for each in robot.sensors if not (each is robot.lidar and find_driver(robot.model).carries_lidar)]
+    senses = [*(each.channels for each in own), *(rule.variables for rule in rules)]
     return [name for names in senses for name in names if name in needs] + [
         name for rule in rules for name in rule.commands
     ]
@@ -130,15 +133,16 @@ def emulate(
     faults: AnyFaults = (),
     physics: str | None = None,
     cards: str | Path | None = None,
+    port: int = 0,
 ) -> Emulators:
     """Serve a robot, a chip and a camera for the length of a `with` block.
 
     In `lockstep`, the robot takes one of the task's trial steps for each drive command.
     With `physics="mujoco"` the robot is in MuJoCo, and has a camera only if the task has.
-    With `cards`, a file of SPICE models, the chip is in ngspice.
+    With `cards`, a file of SPICE models, the chip is in ngspice. `port` is the robot's, if not any free one.
     """
     experiment = load_experiment(task, with_model(model, settings))
     lockstep_s = experiment.trial.step_s if lockstep else None
     trial, judges = trial_of(experiment, seed), judges_of(physics, cards)
     devices = ("robot", "chip") if judges.in_mujoco and not experiment.camera else DEVICES  # Drawing needs OpenGL.
-    return Emulators(Setup(experiment, trial, devices, lockstep_s, serial, as_faults(faults), judges))
+    return Emulators(Setup(experiment, trial, devices, lockstep_s, serial, as_faults(faults), judges, port))

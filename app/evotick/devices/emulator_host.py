@@ -44,12 +44,17 @@ async def serving(setup: Setup) -> AsyncIterator[tuple[dict[str, str], "Simulate
         if "chip" in injectors:
             urls["chip"] = await stack.enter_async_context(serve_chip(_chip(setup, stack), injectors["chip"]))
         if "robot" in injectors:
-            body = simulated_robot(
-                experiment, task_named(experiment.task).rules, trial, None, stepped.set, _physics(setup)
+            robot, rules = experiment.robot, task_named(experiment.task).rules
+            body = simulated_robot(experiment, rules, trial, None, stepped.set, _physics(setup), gives_beams=True)
+            emulation = Emulation(
+                injectors["robot"],
+                setup.lockstep_s,
+                setup.serial,
+                robot.top_speed_cm_s,
+                dict(zip(robot.ir_names, robot.ir_angles_deg, strict=False)),
+                robot.wheel_base_cm,
+                setup.port,
             )
-            robot = experiment.robot
-            angles_deg = dict(zip(robot.ir_names, robot.ir_angles_deg, strict=False))
-            emulation = Emulation(injectors["robot"], setup.lockstep_s, setup.serial, robot.top_speed_cm_s, angles_deg)
             urls["robot"] = await stack.enter_async_context(find_driver(robot.model).emulate(body, emulation))
             if "camera" in injectors:
                 urls["camera"] = await stack.enter_async_context(

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-from evotick_evolution.sim_to_real.calibration.wall import Bearings, bearings_to_wall, is_silent, sensor_names
+from evotick_evolution.sim_to_real.calibration.wall import (
+    Bearings,
+    bearings_to_wall,
+    is_silent,
+    sensor_names,
+    within_reach,
+)
 from evotick_runtime.arrays import Floats
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Tick
@@ -54,7 +60,7 @@ def fit_robot(robot: Robot, ticks: Iterable[Tick], rate_hz: float, drive_scale: 
     """A recorded command of 1 was `drive_scale` times the robot's top speed."""
     names, fit = sensor_names(robot), Fit()
     indices, readings, commands, changes = _columns(ticks, names, source)
-    steps = robot.drive_steps or 100
+    readings, steps = within_reach(robot, readings), robot.drive_steps or 100
     # A command holds through skipped ticks.
     drives = np.rint(commands * drive_scale * steps)[np.searchsorted(indices, np.arange(indices[-1] + 1), "right") - 1]
     bearings = bearings_to_wall(robot, names, readings)
@@ -148,7 +154,9 @@ def _fit_dead_sensors(fit: Fit, robot: Robot, readings: Mapping[str, Floats], be
 
 def _fit_noise(fit: Fit, at_rest: Floats, robot: Robot) -> None:
     unclipped = at_rest[:, ((at_rest > 0) & (at_rest < 1)).all(axis=0)]
-    if len(at_rest) < 10 or not unclipped.size:
+    if robot.stand_in:
+        fit.unknown["robot.sensors.noise_cm"] = "a recording has only the nearest of each sector's beams"
+    elif len(at_rest) < 10 or not unclipped.size:
         fit.unknown["robot.ir_noise"] = "it needs ten ticks at rest at the start, with something in view"
     else:
         fit.settings["robot.ir_noise"] = round(float(np.sqrt(unclipped.var(axis=0, ddof=1).mean())), 4)

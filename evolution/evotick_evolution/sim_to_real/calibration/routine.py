@@ -4,6 +4,8 @@ import math
 from bisect import bisect_right
 from itertools import accumulate
 
+import numpy as np
+
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Command, Controller, Observation
 from evotick_runtime.wheeled import IR_NAMES
@@ -11,7 +13,7 @@ from evotick_sims.robot import Robot
 
 _TURN_RAD = 0.35
 _LONGEST_S, _REST_S, _PAUSE_S = 1.2, 2.0, 0.3
-_RUNGS = 10
+_RUNGS, _LEAST_GAP_CM = 10, 2.0
 _USEFUL_READINGS = (0.05, 0.95)
 
 
@@ -30,7 +32,7 @@ class Routine(Controller):
             moves += [(seconds, -left, -right), (_PAUSE_S, 0, 0), (seconds, left, right), (_PAUSE_S, 0, 0)]
         self._moves = [*moves, (_REST_S, 0.0, 0.0)]
         self._ends_s = list(accumulate(seconds for seconds, _, _ in self._moves))
-        self.seconds, self._best_gap_cm = self._ends_s[-1], good_gap_cm(robot)
+        self.seconds, self._best_gap_cm = self._ends_s[-1], good_distance_cm(robot) - robot.front_cm
 
     def act(self, observation: Observation) -> Command:
         nearest = max(observation[name] for name in IR_NAMES[1:4])
@@ -43,7 +45,11 @@ class Routine(Controller):
         return {"left": left, "right": right}
 
 
-def good_gap_cm(robot: Robot) -> float:
-    """Just beyond where a sensor saturates, so that its neighbours see the wall too."""
+def good_distance_cm(robot: Robot) -> float:
+    """From the robot's middle to the wall: just beyond where a sensor saturates, so that its neighbours see it too."""
     saturated_cm = max((gap_cm for gap_cm, reading in robot.ir_curve if reading >= 1), default=0.0)
-    return saturated_cm + 0.12 * (robot.ir_range_cm - saturated_cm)
+    gaps_cm, readings = np.transpose(robot.ir_curve[::-1])
+    gap_cm = max(saturated_cm + 0.12 * (robot.ir_range_cm - saturated_cm), float(np.interp(0.9, readings, gaps_cm)))
+    if robot.stand_in:
+        gap_cm = max(gap_cm + robot.stand_in.place_cm[0], _LEAST_GAP_CM)
+    return robot.radius_cm + gap_cm

@@ -1,5 +1,6 @@
-"""Tell from infrared readings how a robot stands to a flat wall."""
+"""Tell from proximity readings how a robot stands to a flat wall."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from evotick_sims.trials import Trial
 _GAPS, _BEARINGS = 120, 1440
 _SEEN = 0.03
 _MISFIT = 0.12
+_LIDAR_REACHES = 2.0
 
 
 class Bearings(NamedTuple):
@@ -48,17 +50,31 @@ def is_silent(readings: Floats) -> bool:
 
 
 def sensor_names(robot: Robot) -> list[str]:
+    """A lidar's forward sectors tell a heading far better than the six channels that it pools."""
+    if lidar := robot.stand_in:
+        return [name for n, name in enumerate(lidar.channels) if math.cos(math.tau * n / lidar.sectors) > 0.1]
     return list(robot.ir_names or IR_NAMES)
+
+
+def within_reach(robot: Robot, readings: Floats) -> Floats:
+    """Give a lidar's sectors the short range of a proximity sensor, so that they show the wall and not the room."""
+    if not robot.stand_in:
+        return readings
+    reach_cm = _LIDAR_REACHES * (robot.radius_cm + robot.ir_range_cm)
+    return np.asarray(np.maximum(1 - (1 - readings) * robot.stand_in.range_cm / reach_cm, 0))
 
 
 def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
     """The simulator's readings at every gap and heading at which two sensors see the wall."""
-    perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0)
+    lidars = (structs.replace(robot.stand_in, noise_cm=0),) if robot.stand_in else ()
+    perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0, jitter_s=0, sensors=lidars)
     side_cm = 6 * (robot.radius_cm + robot.ir_range_cm)
     gaps_cm, headings_rad = np.meshgrid(np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS))
-    simulation = Simulation(WorldSettings(Arena(side_cm, side_cm), perfect, 1.0), [Trial((0,))], gaps_cm.size)
+    simulation = Simulation(
+        WorldSettings(Arena(side_cm, side_cm), perfect, 1.0, wanted=names), [Trial((0,))], gaps_cm.size
+    )
     x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
     simulation.set_down(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
-    readings = simulation.sense()[[simulation.senses.index(name) for name in names]].T
+    readings = within_reach(robot, simulation.sense()[[simulation.senses.index(name) for name in names]].T)
     telling = (readings > 0).sum(axis=1) >= 2
     return headings_rad.ravel()[telling], readings[telling]
