@@ -1,6 +1,6 @@
 """What share of their score default champions keep in ngspice, with a foundry's cards, and in MuJoCo.
 
-python benchmarks/judges.py FOLDER --cards TT.mod FF.mod SS.mod FS.mod SF.mod [--first-seed 201]
+python benchmarks/judges.py FOLDER --cards TT.mod FF.mod SS.mod FS.mod SF.mod [--tasks avoid] [--first-seed 201]
 
 The runs are kept in FOLDER, and reused. Each judge's score is set beside our own on the same trials.
 """
@@ -51,16 +51,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cards", nargs="+", default=[])
-    parser.add_argument("--no-mujoco", action="store_true")
+    parser.add_argument("--tasks", nargs="+", default=["avoid", "homing"])
     parser.add_argument("--first-seed", type=int, default=201)
     arguments, results = parser.parse_args(), {}
     panels = {
         "ngspice": (IN_NGSPICE, [{"cards": file} for file in arguments.cards]),
-        "mujoco": (IN_MUJOCO, [] if arguments.no_mujoco else [{"physics": "mujoco", "settings": LAGS}]),
+        "mujoco": (IN_MUJOCO, [{"physics": "mujoco", "settings": LAGS}]),
     }
     with ProcessPoolExecutor() as pool:
         for name, (groups, judges) in panels.items():
-            for group in groups if judges else ():
+            for group in (each for each in groups if judges and each.task in arguments.tasks):
                 seeds = range(arguments.first_seed, arguments.first_seed + group.champions)
                 results.setdefault(name, []).extend(pool.map(partial(judged, arguments.folder, judges, group), seeds))
     print(json.dumps(results))

@@ -1,6 +1,6 @@
 """Drive Enki's e-puck, through our e-puck driver, with avoiders that were evolved here.
 
-python benchmarks/transfer.py [--seeds 5] [--controller mlp]
+python benchmarks/transfer.py [--seeds 201 202 203] [--controller mlp]
 
 Enki has its own sensors, noise and physics. Eq. 3 takes its true wheel speeds, and a touch ends a trial.
 """
@@ -30,7 +30,7 @@ from simulator import build
 
 TRIALS = 24
 ENKI_RADIUS_CM = 3.7
-SETTINGS = {"robot": "epuck", "robot.radius_cm": ENKI_RADIUS_CM, "success.stop": False, "generations": 150}
+SETTINGS = {"robot": "epuck", "robot.radius_cm": ENKI_RADIUS_CM}
 
 
 class Scorer:
@@ -85,12 +85,12 @@ async def score_in_enki(program, champion, heading_rad):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202, 203, 204, 205])
     parser.add_argument("--controller", default="mlp")
     arguments, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         program = build("enki_epuck.cpp", folder)
-        for seed in range(1, arguments.seeds + 1):
+        for seed in arguments.seeds:
             run = evotick.evolve(
                 out=Path(folder, str(seed)),
                 seed=seed,

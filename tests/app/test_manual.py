@@ -17,7 +17,7 @@ from PIL import Image
 
 import evotick
 from evotick.cli import main
-from evotick_evolution.adaptation.changes import read_schedule
+from evotick_evolution.adaptation.schedules import read_schedule
 from evotick_evolution.config import _keys
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.studies.plan import read_plan
@@ -44,6 +44,7 @@ PAGES = {
     "docs/own-task.md": None,
     "docs/extending.md": None,
     "docs/adaptation.md": None,
+    "docs/robustness.md": None,
     "docs/studies.md": None,
     "docs/real-world.md": add_a_drive_and_photos,
 }

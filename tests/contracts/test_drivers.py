@@ -99,6 +99,7 @@ def test_an_unknown_option_is_refused(name):
 def test_a_champion_goes_over_the_wire_as_it_does_in_the_simulator(name):
     inputs = [*evotick.IR_NAMES, "wheel_left", "wheel_right", *["lidar_0..3", "lidar_7"] * (name == "turtlebot3")]
     settings = {"robot": name, "controller": {"kind": "mlp", "inputs": inputs}, "robot.jitter_s": 0}
+    settings["arena.start_cm"] = [120, 60]
     champion = random_champion(draw=2, **settings, trial__duration_s=6, trial__contact_ends=False)
 
     def agreement(run):

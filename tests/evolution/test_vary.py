@@ -66,7 +66,7 @@ def test_a_trial_in_a_batch_goes_as_it_would_alone_with_the_values_that_it_drew(
     kind = "fpta" if key.startswith("chip") else "mlp"
     beside_a_wall = {"arena.start_cm": [6.6, 20]} if key.endswith("sliding") else {}
     settings = {"vary": {}, f"vary.{key}": SPREADS[key], "trial.contact_ends": False, "controller": kind}
-    champion = random_champion("maze", 5, **settings | beside_a_wall, trial__duration_s=30, robot__top_speed_cm_s=20)
+    champion = random_champion("maze", 2, **settings | beside_a_wall, trial__duration_s=30, robot__top_speed_cm_s=20)
     experiment, trials = champion.experiment, evaluation_trials(6, 0)
 
     def inputs_and_fitness(scenario, some):

@@ -5,11 +5,15 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from string import Template
 
 import pytest
 
+import evotick
 from rigs import port_of, python_process
 
 ROOT = Path(__file__).parents[3]
@@ -41,8 +45,13 @@ async def test_commands(line, devices, chip_champion, tmp_path):
             assert b" Hz" in stdout
 
 
-@pytest.mark.parametrize(("kind", "device"), [("chip", "chip"), ("kjunior", "robot")])
+@pytest.mark.parametrize(("kind", "device"), [("chip", "chip"), ("kjunior", "robot"), ("rover", "robot")])
 async def test_transcripts(kind, device, devices):
+    async with evotick.emulate(model=kind) if kind == "rover" else nullcontext(devices) as served:
+        await follow_transcript(kind, device, served)
+
+
+async def follow_transcript(kind, device, devices):
     reader, writer = await asyncio.open_connection("127.0.0.1", port_of(getattr(devices, device)))
     if device == "chip":  # Other tests share it, and the page shows a blank one.
         writer.write(b'{"jsonrpc":"2.0","method":"program","params":{"config":"%s"}}\n' % (b"0" * 1536))
@@ -64,3 +73,19 @@ def test_the_heater_warms_up_and_is_left_off():
     heater = runpy.run_path(str(ROOT / "examples/heater.py"))["heater"]
     assert 35 < heater.temperature_c <= 40
     assert heater.power_w == 0
+
+
+@pytest.mark.parametrize("model", ["thymio", "turtlebot3", "epuck2", "rover"])
+def test_the_path_from_the_box_to_an_avoider(model, tmp_path, request):
+    """Evolution is cut short."""
+    if model == "turtlebot3":
+        request.getfixturevalue("network")
+    page = (ROOT / "docs/robots.md").read_text()
+    (tmp_path / "wiring.toml").write_text(re.search(r"```toml wiring.toml\n(.*?)```", page, re.DOTALL)[1])
+    with evotick.emulate(model=model) as devices:
+        for line in re.search(rf"```sh {model}\n(.*?)```", page, re.DOTALL)[1].splitlines():
+            line += " --generations 2 --workers 1" * (" evolve " in line)
+            words = shlex.split(Template(line).substitute(ROBOT=f"{devices.robot}&timeout=10"))
+            done = subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+            assert "evolved for the model" not in done.stderr

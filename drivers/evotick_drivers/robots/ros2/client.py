@@ -52,13 +52,15 @@ class RosRobot(RobotBody):
         try:
             await base.find(self._discovery_s)
             await self._until_news("scan", self._discovery_s)
-            with suppress(*[DeviceError] * (not self._needs_odometry)):
-                await self._until_news("odom", self._discovery_s if self._needs_odometry else _ODOMETRY_S)
+            if self._needs_odometry:
+                await self._until_news("odom", self._discovery_s)
         except DeviceError as error:
             error.add_note(
                 "Check that the robot's nodes are running, and the namespace, ?domain= and ?peer= in the URL."
             )
             raise
+        with suppress(DeviceError):
+            await self._until_news("odom", _ODOMETRY_S)
         if "odom" not in self._stamps:
             del self._readers["odom"]
             self.senses = levels(self._pooling.channels)

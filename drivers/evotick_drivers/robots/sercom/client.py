@@ -10,7 +10,7 @@ from evotick_drivers.robots.sercom.identity import check_identity
 from evotick_drivers.robots.sercom.protocol import WrongCount
 from evotick_drivers.robots.sercom.session import Refused, Session
 from evotick_drivers.transport.address import Address
-from evotick_drivers.transport.backoff import first_answer, keep_trying
+from evotick_drivers.transport.backoff import HANDSHAKE_S, first_answer, keep_trying
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.interfaces import Clock, Command, Reading
 from evotick_runtime.wheeled import WHEEL_CHANNELS, WHEEL_SPEED_CHANNELS, WHEEL_SPEED_NAMES, levels
@@ -38,7 +38,7 @@ class SercomRobot(RobotBody):
         self._clock = clock
         await self._session.link.open()
         advice = "Check the baud rate, the robot's mode switches, and ?model= and ?with= in the URL."
-        await first_answer(self.sense, advice, final=(WrongCount,))
+        await first_answer(self.sense, advice, HANDSHAKE_S, final=(WrongCount,))
 
     async def start(self, clock: Clock, period_s: float) -> None:
         # Only now that its kind is known: to a Khepera, the timed drive's letter sets the motor gains.
