@@ -5,6 +5,7 @@ import subprocess
 import time
 
 import numpy as np
+from msgspec import structs
 
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_sims.chip.bank import ChipBank
@@ -41,6 +42,13 @@ def run_model(circuit, input_v, settings, die=0):
     return np.array([bank.step(volts, active).copy() for volts in input_v]), bank
 
 
+def has_latch(circuit, input_v, settings):
+    """Whether, given all the time that it needs, it answers the same inputs differently after another history."""
+    slow = structs.replace(settings, step_s=1.0)
+    forwards, backwards = (run_model(circuit, each.copy(), slow, slow.dies[0])[0] for each in (input_v, input_v[::-1]))
+    return np.abs(forwards - backwards[::-1]).max() > 0.01
+
+
 def compare(genomes, process, steps=1000):
     """ngspice gets only the live circuit, and one trial. We step five circuits at once, as evolution does.
 
@@ -51,7 +59,7 @@ def compare(genomes, process, steps=1000):
         ChipSettings(process, dies=(0,) if process == "level-1" else tuple(range(1, 1 + TRIALS))),
     )
     own_s = peer_s = unsettled = 0
-    errors_v = []
+    errors_v, latches = [], []
     run_model(decode(genomes[0]), passing_obstacles(stream, 1, TRIALS), settings)
     for group in np.reshape(genomes, (-1, 5, len(genomes[0]))):
         input_v, active = passing_obstacles(stream, steps, 5 * TRIALS), np.ones(5 * TRIALS, bool)
@@ -70,12 +78,14 @@ def compare(genomes, process, steps=1000):
             expected_v, seconds = run_ngspice(text, steps)
             peer_s += seconds
             errors_v.append(np.abs(output_v[..., lane] - expected_v).max())
+            latches.append(has_latch(live, input_v[..., lane : lane + TRIALS], settings))
     return {
         "ratio": peer_s / own_s,
         "step_us": 1e6 * own_s / steps / len(genomes),
         "ngspice_step_us": 1e6 * peer_s / steps / len(genomes),
         "genomes": len(genomes),
-        "within_1_mv": int(np.sum(np.array(errors_v) < 1e-3)),
+        "without_a_latch": len(genomes) - int(sum(latches)),
+        "of_those_within_1_mv": int(np.sum((np.array(errors_v) < 1e-3) & ~np.array(latches))),
         "median_error_v": float(np.median(errors_v)),
         "unsettled_steps": unsettled,
     }
@@ -85,6 +95,7 @@ def measure(evolved_genomes):
     stream = np.random.default_rng(2027)
     genomes = {"random": [Fpta().paper_initial(stream) for _ in range(60)], "evolved": evolved_genomes}
     results = {
-        process: {name: compare(group, process) for name, group in genomes.items()} for process in ("level-1", "c5")
+        process: {name: compare(group, process, steps) for name, group in genomes.items()}
+        for process, steps in (("level-1", 1000), ("c5", 100))  # ngspice takes a hundred times as long over ours.
     }
     return {"chip_vs_ngspice": min(group["ratio"] for group in results["level-1"].values()), "chip": results}
