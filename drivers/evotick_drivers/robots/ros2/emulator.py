@@ -14,9 +14,10 @@ import numpy as np
 from evotick_drivers.robots.driver import Emulation
 from evotick_drivers.robots.emulated_body import EmulatedBody, with_options
 from evotick_drivers.robots.ros2 import messages, model
-from evotick_drivers.robots.ros2.graph import LOOPBACK, Graph
+from evotick_drivers.robots.ros2.graph import Graph
 from evotick_drivers.robots.ros2.node import COMMAND_QOS, SENSOR_QOS, Node, newest
 from evotick_drivers.transport.faults import FaultInjector
+from evotick_drivers.transport.serving import LOOPBACK
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body
 from evotick_runtime.perception.lidar import BEAM_PREFIX

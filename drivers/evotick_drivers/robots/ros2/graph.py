@@ -5,12 +5,13 @@ import re
 from typing import NamedTuple
 
 from evotick_drivers.transport.address import Address
+from evotick_drivers.transport.serving import LOOPBACK
 from evotick_runtime.errors import InputError
 
 TOPICS = ("scan", "odom", "cmd_vel")
 TWISTS = ("Twist", "TwistStamped")
 OPTIONS = (*TOPICS, "domain", "peer", "twist")
-LOOPBACK, MAX_DOMAIN = "127.0.0.1", 232
+MAX_DOMAIN = 232
 _NAME = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 
 

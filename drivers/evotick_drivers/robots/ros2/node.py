@@ -12,7 +12,8 @@ from cyclonedds.pub import DataWriter
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
-from evotick_drivers.robots.ros2.graph import LOOPBACK, Graph
+from evotick_drivers.robots.ros2.graph import Graph
+from evotick_drivers.transport.serving import LOOPBACK
 from evotick_runtime.errors import DeviceError, InputError
 
 _LAST_ONLY = Policy.History.KeepLast(1)
