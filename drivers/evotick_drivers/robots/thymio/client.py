@@ -97,16 +97,15 @@ class Thymio(RobotBody):
     async def _load(self) -> None:
         """Load the program, and see that it counts down before anything moves."""
         session, counter = self._session, self._session.description.first_free
+        counter_span = range(counter, counter + 1)
         loading = session.request(Kind.LOAD, 0, *dead_man.program_for(session.description)) + session.request(Kind.RUN)
-        await session.read(range(counter, counter + 1), loading)
+        await session.read(counter_span, loading)
 
         async def has_counted_down() -> None:
-            if any(await session.read(range(counter, counter + 1))):
+            if any(await session.read(counter_span)):
                 raise DeviceError(f"the dead-man timer of {session.link.name} does not run, so it is not safe to drive")
 
-        await session.read(
-            range(counter, counter + 1), session.request(Kind.WRITE, counter, _PROOF_COUNT * (not self._in_lockstep))
-        )
+        await session.read(counter_span, session.request(Kind.WRITE, counter, _PROOF_COUNT * (not self._in_lockstep)))
         await keep_trying(has_counted_down, _PROOF_S)
 
     async def _read(self, names: Sequence[str], after: bytes = b"") -> list[Sequence[int]]:
