@@ -179,3 +179,8 @@ def flattened(table: Table, prefix: str = "") -> Table:
     for key, value in table.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat
+
+
+def path_from(folder: Path, text: str) -> Path:
+    """A path that a file in `folder` names, with either kind of slash."""
+    return folder / Path(text.replace("\\", "/")).expanduser()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evotick_evolution.config import Table, checked, flattened, merged, read_settings
+from evotick_evolution.config import Table, checked, flattened, merged, path_from, read_settings
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_text
 from evotick_sims.arena import Arena
@@ -42,10 +42,6 @@ def folded(layers: Sequence[Layer], task_presets: Table) -> Table:
     }
     table: Table = _by_key(folds, layers)
     return table | {"vary": _vary(layers)}
-
-
-def path_from(folder: Path, text: str) -> Path:
-    return folder / Path(text.replace("\\", "/")).expanduser()
 
 
 def _plain(layers: Sequence[Layer]) -> Any:

@@ -6,12 +6,21 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evotick_evolution.config import Overrides, Table, checked, expanded, merged, override_pairs, read_settings
+from evotick_evolution.config import (
+    Overrides,
+    Table,
+    checked,
+    expanded,
+    merged,
+    override_pairs,
+    path_from,
+    read_settings,
+)
 from evotick_evolution.envs.scenario import check_changes
 from evotick_evolution.envs.vary import check_vary
 from evotick_evolution.runs.data_folders import with_data_found
 from evotick_evolution.runs.experiment import VERSION, Experiment
-from evotick_evolution.runs.layers import Layer, folded, path_from
+from evotick_evolution.runs.layers import Layer, folded
 from evotick_evolution.runs.migration import migrated_experiment
 from evotick_evolution.tasks.base import Task
 from evotick_evolution.tasks.registry import all_tasks, task_named

@@ -13,17 +13,17 @@ from msgspec import Meta
 from PIL import Image, UnidentifiedImageError
 from scipy import ndimage
 
-from evotick_evolution.config import Table
+from evotick_evolution.config import Table, path_from
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import read_limited, read_text
 from evotick_sims.arena import MAX_OBSTACLES
+from evotick_sims.robot import Share
 
 MAX_YAML_BYTES, MAX_IMAGE_BYTES, MAX_PIXELS = 2**14, 2**26, 5000**2
 _TOLERANCE_PX = 0.75
 """How far a wall may be from the pixels' edge. This turns a staircase into one straight wall."""
 _UNKNOWN_GREY = 205
-_Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class _Map(msgspec.Struct):
@@ -31,15 +31,15 @@ class _Map(msgspec.Struct):
     resolution: Annotated[float, Meta(gt=0, le=10)]
     """Metres to a pixel."""
     negate: bool = False
-    occupied_thresh: _Share = 0.65
-    free_thresh: _Share = 0.196
+    occupied_thresh: Share = 0.65
+    free_thresh: Share = 0.196
     mode: Literal["trinary", "scale"] = "trinary"
 
 
 def arena_of_map(path: Path) -> Table:
     """The floor is the map's largest free region, and the arena is the rectangle that just holds it."""
     described = _description(path)
-    floor = _floor(described, _pixels(path.parent / Path(described.image.replace("\\", "/")).expanduser()), path)
+    floor = _floor(described, _pixels(path_from(path.parent, described.image)), path)
     (box,), pixel_cm = ndimage.find_objects(floor.astype(np.int8)), 100 * described.resolution
     floor = np.pad(floor[box][::-1], 1)
     contours = [np.asarray(each) for each in contour_generator(z=floor * 1.0, line_type="Separate").lines(0.5)]
