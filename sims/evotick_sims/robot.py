@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, WHEEL_SPEED_NAMES, direction_of
-from evotick_sims.sensors.base import AnySensor, Delay
+from evotick_sims.sensors.base import AnySensor, Delay, Place
 from evotick_sims.sensors.ir_table import IrTable
 from evotick_sims.sensors.lidar import Lidar
 
@@ -20,9 +20,6 @@ Steps = Annotated[int, Meta(ge=0, le=1_000_000)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
 Gain = Annotated[float, Meta(ge=0, le=10)]
 CurvePoint = tuple[Annotated[float, Meta(ge=0, le=1000)], Share]
-Offset = Annotated[float, Meta(ge=-1000, le=1000)]
-Place = tuple[Offset, Offset]
-"""Centimetres ahead of the middle of the axle, and to the left of it."""
 SensorName = Annotated[str, Meta(pattern=r"^ir_[a-z0-9_]{1,40}\Z")]
 
 

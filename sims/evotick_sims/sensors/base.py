@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from evotick_sims.robot import Robot
 
 Delay = Annotated[float, Meta(ge=0, le=60)]
+Offset = Annotated[float, Meta(ge=-1000, le=1000)]
+Place = tuple[Offset, Offset]
+"""Centimetres ahead of the middle of the axle, and to the left of it."""
 Reader = Callable[[Floats], None]
 """Fills an array of shape (channels, robots), once a step. Inactive robots' columns may hold anything."""
 

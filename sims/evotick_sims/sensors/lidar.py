@@ -9,13 +9,12 @@ from msgspec import Meta
 from evotick_runtime.errors import InputError
 from evotick_runtime.perception.lidar import BEAM_PREFIX, Pooling
 from evotick_sims.scene import Scene
-from evotick_sims.sensors.base import Reader, Sensor
+from evotick_sims.sensors.base import Place, Reader, Sensor
 
 if TYPE_CHECKING:
     from evotick_sims.robot import Robot
 
 MAX_BEAMS = 1440
-_Offset = Annotated[float, Meta(ge=-1000, le=1000)]
 
 
 class Lidar(Sensor, frozen=True, tag="lidar"):
@@ -26,7 +25,7 @@ class Lidar(Sensor, frozen=True, tag="lidar"):
     min_range_cm: Annotated[float, Meta(ge=0, le=1000)] = 12.0
     """Anything nearer gives no echo."""
     range_cm: Annotated[float, Meta(gt=0, le=10_000)] = 350.0
-    place_cm: tuple[_Offset, _Offset] = (-3.2, 0.0)
+    place_cm: Place = (-3.2, 0.0)
     """Ahead of the middle of the axle, and to the left of it."""
     heading_deg: Annotated[float, Meta(ge=-360, le=360)] = 0.0
     """Where its first beam points, anticlockwise from ahead."""
