@@ -25,8 +25,13 @@ class Pooling(NamedTuple):
     """Ranges and readings for the six common channels, if it stands in for proximity sensors."""
 
     @property
+    def common_channels(self) -> tuple[str, ...]:
+        """The channels that come before the sectors."""
+        return IR_NAMES if self.curve else ()
+
+    @property
     def channels(self) -> tuple[str, ...]:
-        return (*(IR_NAMES if self.curve else ()), *(f"lidar_{number}" for number in range(self.sectors)))
+        return (*self.common_channels, *(f"lidar_{number}" for number in range(self.sectors)))
 
     def runs(self, angles_rad: Floats) -> "Runs":
         """For beams at these angles from the lidar's zero."""
@@ -35,7 +40,7 @@ class Pooling(NamedTuple):
         rows = [np.array([direction_of(each) for each in angles_deg.tolist()])] if self.curve else []
         if self.sectors:
             sectors = np.floor(angles_deg * self.sectors / 360 + 0.5).astype(np.int64) % self.sectors
-            rows.append(len(self.channels) - self.sectors + sectors)
+            rows.append(len(self.common_channels) + sectors)
         starts = np.flatnonzero(np.diff(rows, axis=1, prepend=-1).any(axis=0))
         places = np.arange(len(self.channels))[:, None, None]
         is_in = (np.array(rows)[:, starts] == places).any(axis=1)
@@ -45,7 +50,7 @@ class Pooling(NamedTuple):
 
     def levels(self, runs: "Runs", nearest_cm: Floats) -> Floats:
         """From the nearest echo of each run and then a row of infinities, to a row for each channel."""
-        ranges_cm, common = nearest_cm[runs.members].min(axis=1), len(self.channels) - self.sectors
+        ranges_cm, common = nearest_cm[runs.members].min(axis=1), len(self.common_channels)
         if common:
             ranges_cm[:common] = np.interp(ranges_cm[:common], *np.transpose(self.curve))
         ranges_cm[common:] = np.clip(1 - ranges_cm[common:] / self.range_cm, 0, 1)
