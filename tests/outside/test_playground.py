@@ -41,6 +41,7 @@ async def test_check_knows_it_and_a_run_reads_its_wheels():
         assert checkup.ok
         assert checkup.findings["robot"].facts["senses"]["ground_left"] > 0.5
         assert (await world.pose())[1] == 100 + 200j
+        await asyncio.sleep(0.3)  # The playground crashes if one client leaves and another comes within one step.
         turning = {"left": 0.5, "right": 1}
         await evotick.run_async(lambda _: turning, robot=world.url, seconds=2, observers=[seen := Collector()])
         assert 0.5 < (await world.pose())[2] < 1.1  # 4 cm/s more on the right, 9.4 cm away, for 2 s.
