@@ -6,8 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
+from evotick_runtime.damage import Damage
 from evotick_runtime.plugins import plugins
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, WHEEL_SPEED_NAMES, direction_of
 from evotick_sims.sensors.base import AnySensor, Delay, Place
@@ -29,7 +30,7 @@ def presets() -> dict[str, Path]:
     return built_in | plugins("robots")
 
 
-class Robot(Struct, frozen=True, forbid_unknown_fields=True):
+class Robot(Damage, frozen=True):
     model: str = "kjunior"
     """Whose protocol the emulator speaks. Naming one also loads its geometry."""
     radius_cm: Centimetres = 6.5
@@ -106,6 +107,8 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"the IR table has {table.sensors} sensors, and ir_angles_deg has {count}")
         if unknown := [name for name in self.dead_sensors if name not in self.channels()]:
             raise ValueError(f"dead_sensors names {unknown[0]!r}; try one of {', '.join(IR_NAMES)}")
+        if self.harmed_senses():
+            self.check_senses(self.channels())
 
     @property
     def front_cm(self) -> float:
@@ -142,15 +145,18 @@ class Robot(Struct, frozen=True, forbid_unknown_fields=True):
         kinds = (IR_NAMES, LIGHT_NAMES) if self.ir_angles_deg else (LIGHT_NAMES,)
         return (*self.dead_sensors, *(names[place] for names in kinds for place in sorted(blind)))
 
+    def pools(self, dead: Collection[str] = ()) -> dict[str, tuple[str, ...]]:
+        """For each common channel, the living sensors that feed it, if those have names."""
+        pairs = list(zip(self.ir_names, self.ir_angles_deg, strict=False))
+        return {
+            common: tuple(name for name, angle_deg in pairs if direction_of(angle_deg) == place and name not in dead)
+            for place, common in enumerate(IR_NAMES)
+        }
+
     def sources_without(self, dead: Collection[str]) -> dict[str, tuple[str, ...]]:
         """For each channel that these dead ones affect, the sensors that still feed it."""
-        sources = {}
-        for place, common in enumerate(IR_NAMES if self.ir_names else ()):
-            pairs = zip(self.ir_names, self.ir_angles_deg, strict=True)
-            own = [name for name, angle_deg in pairs if direction_of(angle_deg) == place]
-            if any(name in dead for name in own):
-                sources[common] = tuple(name for name in own if name not in dead)
-        return sources | dict.fromkeys(dead, ())
+        whole = self.pools()
+        return {name: own for name, own in self.pools(dead).items() if own != whole[name]} | dict.fromkeys(dead, ())
 
     def channels(self) -> tuple[str, ...]:
         own = (name for sensor in self.sensors for name in sensor.channels)

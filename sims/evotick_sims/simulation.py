@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from evotick_runtime.arrays import Flags, Floats
+from evotick_runtime.damage import Damage
 from evotick_runtime.wheeled import IR_NAMES, LIGHT_NAMES, PIXEL_NAMES, WHEEL_NAMES, WHEEL_SPEED_NAMES
 from evotick_sims import motion
 from evotick_sims.arena import Arena
@@ -43,6 +44,8 @@ class WorldSettings:
     """Each trial's own. Only its obstacles and its start are read."""
     added_delay_s: float = 0.0
     """On top of every sensor's own."""
+    added_damage: Damage = field(default_factory=Damage)
+    """On top of the robot's own."""
 
 
 class Simulation(Scene):
@@ -70,7 +73,7 @@ class Simulation(Scene):
 
     def sense(self) -> Floats:
         """A row for each of `senses`, which the next step overwrites. Until the delay has passed, the first."""
-        return self._readings
+        return self._damaged_readings() if self._sense_damage else self._readings
 
     def drive(self, commands: Floats) -> int:
         """Advance one step. Return how many robots are still in their trial."""
@@ -89,7 +92,10 @@ class Simulation(Scene):
     def move(self, commands: Floats) -> int:
         if self._reads_between_steps:
             self.last_state[:] = self.state
-        remaining = self._drive_wheels(commands, next(self._wheel_noise), next(self._mishaps))
+        wheels = commands
+        for damage in self._motor_damage:
+            wheels = np.array(damage.wheel_commands(*wheels[:2]))
+        remaining = self._drive_wheels(wheels, next(self._wheel_noise), next(self._mishaps))
         if len(commands) > 2:
             self.state[2 - len(commands) :] = np.nan_to_num(np.clip(commands[2:], -1, 1))
         for rule in self._rules:
@@ -156,6 +162,16 @@ class Simulation(Scene):
         """The same obstacles as `world` has, with a grid for a sensor that sees this far."""
         return self._new_world(reach_cm)._replace(obstacles=self.world.obstacles)
 
+    def _damaged_readings(self) -> Floats:
+        """A copy, as a reading that is not renewed must not be damaged twice."""
+        readings, robot = self._readings.copy(), self.settings.robot
+        for damage in self._sense_damage:
+            before = dict(zip(self.senses, readings.copy(), strict=True))
+            for name, values in damage.readings(before, robot.pools(robot.dead_sensors)).items():
+                readings[self.senses.index(name)] = values
+        readings[self._dead_rows] = 0.0
+        return readings
+
     def _new_world(self, reach_cm: float) -> World:
         disc_cm = max((rule.disc_radius_cm for rule in self._rules), default=0.0)
         return world_for(self.arenas, reach_cm, self.trials, self.copies, disc_cm)
@@ -200,6 +216,8 @@ class Simulation(Scene):
         has_mishaps = [bool(each.wheel_slip or each.packet_loss) for each in robots]
         self._mishaps = Noise(self.trials, Use.MISHAPS, MISHAPS, has_mishaps, uniform=True)
         self._dead_rows = [row for row, name in enumerate(self.senses) if name in robot.dead_sensors]
+        self._sense_damage = [each for each in (robot, self.settings.added_damage) if each.harmed_senses()]
+        self._motor_damage = [each for each in (self.settings.added_damage, robot) if each.harms_motors]
         self._lines: list[DelayLine] = []
         self._reads_between_steps, delays_s = False, [each.delay_s for each in robots]
         bounds = pairwise(accumulate((len(sensor.channels) for sensor in self.sensors), initial=0))

@@ -9,6 +9,7 @@ from evotick_evolution.envs.changes import Change
 from evotick_evolution.runs.experiment import Experiment
 from evotick_runtime.bodies import WrappedBody
 from evotick_runtime.controllers.masking import Sources, masked
+from evotick_runtime.damage import Damage
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Body, Channel, Clock, Command, Reading
 from evotick_runtime.logs import log
@@ -36,7 +37,8 @@ class PerturbedBody(WrappedBody):
         self._first_s: float | None = None
         self._flags = {LEARNING: 1.0, LIFE: float(life)}
         self._sources: Sources = {}
-        self._delay_s, self._gains = 0.0, (1.0, 1.0)
+        self._delay_s, self._gains, self._damage = 0.0, (1.0, 1.0), Damage()
+        self._pools: Sources = {}
 
     def schedule(self, changes: Sequence[Change], source: object) -> None:
         for number, change in enumerate(changes, 1):
@@ -54,7 +56,10 @@ class PerturbedBody(WrappedBody):
                 raise ValueError("only a simulated robot's walls, lamp, switch and build can be changed from here")
             if unknown := [name for name in change.dead_sensors or () if name not in offered]:
                 raise ValueError(f"{unknown[0]!r} is not a sense; there are {', '.join(offered[:30])}")
+            change.damage_after(Damage()).check_senses(offered)
             change.check(self._experiment.required_arena(), self._experiment.robot)
+            if change.robot:
+                change.rebuilt(self._experiment.robot).check_senses(offered)
         except ValueError as error:
             raise InputError(f"{source}: {error}") from None
         return change
@@ -77,20 +82,26 @@ class PerturbedBody(WrappedBody):
         # An added delay is hidden, like a link's, so readings keep the times of the fresh ones.
         late = self._past[0][1]
         readings = {name: Reading(late.get(name, reading).value, reading.taken_s) for name, reading in fresh.items()}
+        values = {name: reading.value for name, reading in readings.items()}
+        for name, value in self._damage.readings(values, self._pools).items():
+            readings[name] = Reading(float(value), readings[name].taken_s)
         return masked(readings, self._sources, now_s) | {
             name: Reading(value, now_s) for name, value in self._flags.items()
         }
 
     async def drive(self, command: Command) -> None:
-        await super().drive(
-            {**command, **{name: command[name] * gain for name, gain in zip(WHEEL_NAMES, self._gains, strict=True)}}
-        )
+        shares = self._damage.wheel_commands(*(command[name] for name in WHEEL_NAMES))
+        wheels = {name: share * gain for name, share, gain in zip(WHEEL_NAMES, shares, self._gains, strict=True)}
+        await super().drive({**command, **wheels})
 
     def _make(self, change: Change) -> None:
         self._on_change(change)
         log.info("changed", **change.given())
         if change.dead_sensors is not None:
             self._sources = self._experiment.robot.sources_without(change.dead_sensors)
+        offered = {channel.name for channel in self._body.senses}
+        self._pools = {name: own for name, own in self._experiment.robot.pools().items() if {*own} <= offered}
+        self._damage = change.damage_after(self._damage)
         self._delay_s = self._delay_s if change.delay_s is None else change.delay_s
         self._gains = change.wheel_gains or self._gains
         if change.learning == "reset":

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from evotick_evolution.envs.quantities import converted, quantities, unknown_quantity, with_value
+from evotick_runtime.damage import Crosstalk, Damage, Levels, SenseNames, Sides, Swaps
 from evotick_sims.arena import Arena, Point, Zone
 from evotick_sims.robot import Robot
 from evotick_sims.sensors.base import Delay
@@ -27,7 +28,13 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
     dead_sensors: tuple[str, ...] | None = None
     delay_s: Delay | None = None
     wheel_gains: tuple[Weakness, Weakness] | None = None
-    """These three are on top of the robot's own."""
+    swapped_motors: bool | None = None
+    reversed_motors: Sides | None = None
+    swapped_sensors: Swaps | None = None
+    inverted_sensors: SenseNames | None = None
+    stuck_sensors: Levels | None = None
+    ir_crosstalk: Crosstalk | None = None
+    """All from `dead_sensors` to here are on top of the robot's own."""
     learning: Literal["on", "frozen", "reset"] | None = None
     robot: dict[str, Any] | None = None
     """New values for any of a simulated robot's physical quantities."""
@@ -39,6 +46,9 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in structs.asdict(self).items() if value is not None and name != "at_s"}
+
+    def damage_after(self, before: Damage) -> Damage:
+        return structs.replace(before, **{k: v for k, v in self.given().items() if k in Damage.__struct_fields__})
 
     def check(self, arena: Arena, robot: Robot) -> None:
         """Raise ValueError unless it can be made."""

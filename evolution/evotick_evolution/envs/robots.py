@@ -18,6 +18,7 @@ from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.controllers.batch import BatchController
 from evotick_runtime.controllers.input_map import InputMap
 from evotick_runtime.controllers.inputs import required_channels
+from evotick_runtime.damage import Damage
 from evotick_runtime.perception.lidar import BEAM_PREFIX
 from evotick_runtime.wheeled import PIXEL_NAMES, WHEEL_NAMES, WHEEL_SPEED_NAMES
 from evotick_sims.body import SimulatedRobot
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 def world_settings(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes | None = None) -> WorldSettings:
     """With no genomes, the robot has no evolved filters."""
-    trial, wanted = scenario.trial, required_channels(scenario.controller.inputs)
+    trial, wanted = scenario.trial, [*required_channels(scenario.controller.inputs), *scenario.harmed_senses()]
     settings = WorldSettings(
         scenario.required_arena(), scenario.robot, float(trial.step_s), trial.contact_ends, wanted, rules
     )
@@ -55,7 +56,7 @@ def simulation_of(
     settings = _with_draws(settings, scenario, trials)
     rules = [*deepcopy(settings.rules), *arena_rules(settings.arena)]
     if scenario.rival:
-        wanted = required_channels(scenario.rival_kind.inputs)
+        wanted = [*required_channels(scenario.rival_kind.inputs), *scenario.rival.robot.harmed_senses()]
         theirs = replace(settings, robot=scenario.rival.robot, wanted=wanted, rules=arena_rules(settings.arena))
         rules.append(RivalRule(theirs, settings.robot.radius_cm, partial(_rival_steering, scenario, trials)))
     if scenario.change:
@@ -87,7 +88,8 @@ def _camera_delays_s(scenario: Scenario, trials: Sequence[Trial]) -> list[float]
 def _after(change: Change, first: WorldSettings) -> WorldSettings:
     robot, *robots = map(change.robot_after, (first.robot, *first.robots))
     arena, *arenas = map(change.arena_after, (first.arena, *first.arenas))
-    return replace(first, robot=robot, robots=robots, arena=arena, arenas=arenas, added_delay_s=change.delay_s or 0.0)
+    added = {"added_delay_s": change.delay_s or 0.0, "added_damage": change.damage_after(Damage())}
+    return replace(first, robot=robot, robots=robots, arena=arena, arenas=arenas, **added)  # type: ignore[arg-type]
 
 
 def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]) -> Simulation:

@@ -13,6 +13,7 @@ from evotick_evolution.kinds.filters import Filtered
 from evotick_evolution.kinds.fpta import Fpta
 from evotick_evolution.kinds.registry import AnyKind
 from evotick_runtime.controllers.inputs import required_channels
+from evotick_runtime.damage import Damage
 from evotick_runtime.errors import InputError
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims.arena import Arena
@@ -141,6 +142,15 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             raise InputError(f"the {self.task} task has no robot; choose one that has")
         return self.arena
 
+    def harmed_senses(self) -> list[str]:
+        """Those that its robot's damage or any of its changes names."""
+        robots = [self.robot, *(each.rebuilt(self.robot) for each in self.change if each.robot)]
+        return [
+            name
+            for each in (*robots, *(each.damage_after(Damage()) for each in self.change))
+            for name in each.harmed_senses()
+        ]
+
     @property
     def known_body(self) -> EvolvedFor:
         robot = self.robot
@@ -173,7 +183,7 @@ def check_changes(scenario: Scenario) -> None:
             if change.learning:
                 raise ValueError("only `adapt` can change the learning; put that in its schedule")
             change.check(scenario.arena, scenario.robot)
-            change.robot_after(scenario.robot)
+            change.damage_after(Damage()).check_senses(change.robot_after(scenario.robot).channels())
         except ValueError as error:
             raise ValueError(f"change {number}: {error}") from None
 
