@@ -51,7 +51,7 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
         experiment = load_experiment(task, settings)
         experiment.required_arena()
         goal = task_named(experiment.task)
-        if (rewards := reward or (None if experiment.own_fitness else goal.rewards)) is None:
+        if (rewards := reward or (None if experiment.has_other_fitness else goal.rewards)) is None:
             raise InputError("this experiment has no reward for each step; pass a function as `reward=`")
         apart = [
             *experiment.vary.keys() - for_batch(experiment, Trial((0,))).vary,

@@ -29,6 +29,9 @@ POSE_NAMES = ("x_cm", "y_cm", "heading_rad")
 MOVE_NAMES = ("left_wheel", "right_wheel", "touching")
 """What a simulator knows of a step: each wheel's true share of its top speed, and whether it ended in contact."""
 
+TRUE_PROXIMITY = "true_proximity"
+"""A variable, where the driving score is kept: the most that a sound sensor would read of white obstacles."""
+
 IR_CHANNELS = levels(IR_NAMES)
 WHEEL_CHANNELS = tuple(Channel(name, low=-1.0, high=1.0) for name in WHEEL_NAMES)
 WHEEL_SPEED_CHANNELS = tuple(Channel(name) for name in WHEEL_SPEED_NAMES)

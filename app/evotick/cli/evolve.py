@@ -118,6 +118,7 @@ def evaluate(
         f"Fitness {_number(result.fitness)} over {result.trials} trials: {succeeded}"
         f"{result.crash_rate:.1%} crashed, {result.squares:.1f} squares a trial."
     )
+    text += "".join(f"\nDriving {name.replace('_', ' ')}: {score:.3f}" for name, score in result.scores.items())
     show(result.to_dict(), text, as_json)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -50,6 +50,12 @@ class Evaluated(Result):
     """Robot-steps in all the trials together."""
     unsettled_steps: int
     """Those on which the chip model's currents did not balance."""
+    scores: dict[str, float]
+    """With `[score]` set, the mean driving score in each of its windows."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain data, with each window's score as one of them."""
+        return {name: value for name, value in super().to_dict().items() if name != "scores"} | self.scores
 
 
 def evaluate(
@@ -94,7 +100,9 @@ def evaluate(
 def evaluated(scores: Scores, experiment: Experiment, was: Experiment, fitness: FitnessFunction | None) -> Evaluated:
     """Sum up one genome's trials in `experiment`. It was evolved in `was`."""
     summary, bar, count = summary_of(scores, experiment.trial), experiment.success, scores.fitness.size
-    is_own_scale = name_of(fitness) == was.own_fitness or bar.fitness != was.success.fitness
+    is_same_fitness = name_of(fitness) == was.own_fitness and experiment.fitness_is_score == was.fitness_is_score
+    is_own_scale = is_same_fitness or bar.fitness != was.success.fitness
+    windows = experiment.score.spans_s(experiment.trial) if experiment.score else {}
     return Evaluated(
         summary.fitness if math.isfinite(summary.fitness) else None,
         float(trials_passed(scores, bar).mean()) if bar.reached or (bar.is_set and is_own_scale) else None,
@@ -103,6 +111,7 @@ def evaluated(scores: Scores, experiment: Experiment, was: Experiment, fitness: 
         count,
         int(scores["steps"].sum()),
         int(scores.or_zeros("unsettled_steps").sum()),
+        {name: float(scores["driving_scores"][..., place].mean()) for place, name in enumerate(windows)},
     )
 
 

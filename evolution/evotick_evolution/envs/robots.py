@@ -27,6 +27,7 @@ from evotick_sims.rules import Rule, arena_rules
 from evotick_sims.schedule import Schedule
 from evotick_sims.simulation import Simulation, WorldSettings
 from evotick_sims.trials import Trial, Use
+from evotick_sims.true_proximity import TrueProximity
 
 if TYPE_CHECKING:
     from evotick_sims.sensors.panorama.sensor import Panoramas
@@ -59,6 +60,8 @@ def simulation_of(
         wanted = [*required_channels(scenario.rival_kind.inputs), *scenario.rival.robot.harmed_senses()]
         theirs = replace(settings, robot=scenario.rival.robot, wanted=wanted, rules=arena_rules(settings.arena))
         rules.append(RivalRule(theirs, settings.robot.radius_cm, partial(_rival_steering, scenario, trials)))
+    if scenario.score:
+        rules.append(TrueProximity())
     if scenario.change:
         rules.append(Schedule(settings, [(each.at_s, _after(each, settings)) for each in accumulated(scenario.change)]))
     return physics(replace(settings, rules=rules), trials, copies)

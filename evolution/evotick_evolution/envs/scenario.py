@@ -26,6 +26,7 @@ MAX_TRIAL_STEPS = 100_000
 
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 Trials = Annotated[int, Meta(ge=1, le=1000)]
 
 
@@ -62,6 +63,20 @@ class Success(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def is_set(self) -> bool:
         return self.fitness is not None or self.reached > 0
+
+
+class Score(Struct, frozen=True, forbid_unknown_fields=True):
+    """Keep the driving score beside the task's fitness."""
+
+    windows_s: Annotated[tuple[tuple[Seconds, Seconds], ...], Meta(max_length=100)] = ()
+    """Spans of a trial, each of which gets its own mean. By default there is one, of the whole trial."""
+    as_fitness: bool = False
+    """Let its mean over the whole trial replace the task's fitness."""
+
+    def spans_s(self, trial: TrialSettings) -> dict[str, tuple[float, float]]:
+        """By the names under which they are reported."""
+        named = {f"score_{from_s:g}_to_{to_s:g}_s": (from_s, to_s) for from_s, to_s in self.windows_s}
+        return named or {"score": (0.0, trial.duration_s)}
 
 
 class Rival(Struct, frozen=True, forbid_unknown_fields=True):
@@ -113,6 +128,7 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     camera: Camera | None = None
     rival: Rival | None = None
     voice: Voice | None = None
+    score: Score | None = None
     evolved_for: EvolvedFor | None = None
     """Filled in when a champion is given another robot."""
     vary: dict[str, Any] = {}
@@ -123,6 +139,13 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         if (self.arena is None) == (self.voice is None):
             raise ValueError("an experiment has an arena for its robot or recordings to listen to, and not both")
+        if self.score and self.voice:
+            raise ValueError("the driving score is for a robot, and this task has none")
+        for from_s, to_s in self.score.windows_s if self.score else ():
+            if not from_s + self.trial.step_s <= to_s <= self.trial.duration_s:
+                raise ValueError(
+                    f"score.windows_s: [{from_s:g}, {to_s:g}] must be a step or longer, and within a trial"
+                )
         if self.rival:
             if self.camera:
                 raise ValueError("robots with rivals cannot have the panoramic camera")
@@ -136,6 +159,10 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         controller = self.controller
         has_filters = self.camera and controller.is_evolved
         return Filtered(controller.inputs, controller.outputs, inner=controller) if has_filters else controller
+
+    @property
+    def fitness_is_score(self) -> bool:
+        return self.score is not None and self.score.as_fitness
 
     def required_arena(self) -> Arena:
         if self.arena is None:

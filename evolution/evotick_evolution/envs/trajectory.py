@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evotick_evolution.envs.scenario import Scenario
 from evotick_runtime.arrays import Flags, Floats, Indices
 from evotick_runtime.errors import InputError
-from evotick_runtime.wheeled import IR_NAMES, MOVE_NAMES
+from evotick_runtime.wheeled import IR_NAMES, MOVE_NAMES, TRUE_PROXIMITY
 from evotick_sims.arena import Arena, Zone
 
 SQUARE_CM = 11.0
@@ -82,6 +82,11 @@ class Trajectory:
     def ir(self) -> Floats:
         """Shape (steps, 6, robots): the proximity readings, from 0 (nothing) to 1 (near)."""
         return self.senses[:, : len(IR_NAMES)]
+
+    @property
+    def proximity(self) -> Floats:
+        """Shape (steps, robots): the highest of those. With `[score]` set, it is what sound sensors would read."""
+        return self[TRUE_PROXIMITY] if TRUE_PROXIMITY in self.variable_names else np.asarray(self.ir.max(axis=1))
 
     @cached_property
     def wheels(self) -> Floats:

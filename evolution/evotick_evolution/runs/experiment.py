@@ -22,6 +22,11 @@ class Experiment(Scenario, frozen=True, kw_only=True):
     search: AnySearch = field(default_factory=EvolutionStrategy)
 
     @property
+    def has_other_fitness(self) -> bool:
+        """Whether something replaces the task's own."""
+        return bool(self.own_fitness) or self.fitness_is_score
+
+    @property
     def algorithm(self) -> Search:
         """The search that runs: `search`, or what it stands for in this scenario."""
         return search_for(self.search, self)

@@ -11,6 +11,7 @@ from evotick_evolution.config import (
     Table,
     checked,
     expanded,
+    flattened,
     merged,
     override_pairs,
     path_from,
@@ -62,15 +63,13 @@ def experiment_from(
     layers = [Layer(migrated_experiment(table), folder) for table, folder in layers]
     for layer in layers:
         check_version(layer.value.get("version", VERSION), VERSION, source)
-    defaults, task_presets = _task_tables(task, own_fitness)
-    own = [
-        each
-        for each in _override_layers(task_named(task).settings, Path())
-        if not (own_fitness and "success" in each.value)
-    ]
+    given, tasks_own = _override_layers(overrides, Path()), _override_layers(task_named(task).settings, Path())
+    chosen = [flattened(each.value).get("score.as_fitness") for each in (*tasks_own, *layers, *given)]
+    has_other_fitness = bool(own_fitness or next((each for each in reversed(chosen) if each is not None), False))
+    defaults, task_presets = _task_tables(task, has_other_fitness)
+    own = [each for each in tasks_own if not (own_fitness and "success" in each.value)]
     first = [Layer(begun.table())] if begun and begun.task == task else [Layer(defaults), *own]
     last = Layer({"task": task} | ({"own_fitness": own_fitness} if own_fitness else {}))
-    given = _override_layers(overrides, Path())
     source = f"{source}, or a setting" if given and source != "setting" else source
     return _experiment(folded([*first, *layers, *given, last], task_presets), source)
 
@@ -89,7 +88,7 @@ def changed(experiment: Experiment, overrides: Overrides, folder: Path = Path())
         return experiment
     touched = {"vary", *(key for layer in given for key in layer.value)}
     first = Layer({key: value for key, value in experiment.table().items() if key in touched})
-    task_presets = _task_tables(experiment.task, experiment.own_fitness)[1]
+    task_presets = _task_tables(experiment.task, experiment.has_other_fitness)[1]
     return _experiment(experiment.table() | folded([first, *given], task_presets), "setting")
 
 
@@ -102,7 +101,7 @@ def changed_for_test(evolved: Experiment, overrides: Overrides, folder: Path = P
 
 def warn_of_idle_settings(experiment: Experiment, task: Task) -> None:
     """Name what was asked of the search, and will make no difference."""
-    search, presets = experiment.search, _task_tables(experiment.task, experiment.own_fitness)[1]
+    search, presets = experiment.search, _task_tables(experiment.task, experiment.has_other_fitness)[1]
     usual = {field.name: field.default for field in structs.fields(search)}
     usual |= presets["searches"].get(search.__struct_config__.tag, {})
     for key in experiment.algorithm.idle_settings(experiment, task):
@@ -165,13 +164,13 @@ def _with_inherited(layers: Sequence[Layer]) -> tuple[str, list[Layer]]:
     raise InputError(f"`task` leads through more than {MAX_FILES_DEEP} files; check that {task} does not name itself")
 
 
-def _task_tables(name: str, own_fitness: str) -> tuple[Table, Table]:
+def _task_tables(name: str, has_other_fitness: bool) -> tuple[Table, Table]:
     """A task's settings; and its defaults for each kind of controller and each search."""
     table: Table = {}
     for file in task_named(name).settings_files:
         table = merged(table, read_settings(file))
     task_presets = {key: table.pop(key, {}) for key in _PRESET_KEYS}
-    if own_fitness:
+    if has_other_fitness:
         table |= {"success": {}, "search": {"name": "default"}}
         task_presets["searches"] |= {"default": _OWN_FITNESS_SEARCH}
     return table, task_presets

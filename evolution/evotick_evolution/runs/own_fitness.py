@@ -10,6 +10,7 @@ from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.base import Task
+from evotick_evolution.tasks.driving_score import driving_score
 from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.errors import InputError
 
@@ -24,6 +25,8 @@ def name_of(fitness: FitnessFunction | None) -> str:
 def task_of(experiment: Experiment, fitness: FitnessFunction | None = None) -> Task:
     """The task's warm-up and shaping serve its own fitness, so they go with it."""
     task = task_named(experiment.task)
+    if fitness is None and experiment.fitness_is_score:
+        return replace(task, name="", fitness=driving_score, pretraining=None, shaped=None, is_summed=False)
     if fitness is not None:
         return replace(task, name="", fitness=fitness, pretraining=None, shaped=None, reads_only_ir=False)
     if experiment.own_fitness:

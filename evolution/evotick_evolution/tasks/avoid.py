@@ -32,7 +32,7 @@ def rewards(run: Trajectory) -> Floats:
     left, right = run.wheels[:, 0], run.wheels[:, 1]
     speed = np.maximum(left + right, 0)
     straightness = np.maximum(1 - np.sqrt(np.abs(left - right)), 0)
-    clearness = 1 - run.ir.max(axis=1)
+    clearness = 1 - run.proximity
     return np.asarray(speed * straightness * clearness)
 
 

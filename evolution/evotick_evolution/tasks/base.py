@@ -15,6 +15,7 @@ from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import AnyScenario, Scenario, check_channels
 from evotick_evolution.envs.trajectory import FitnessFunction, Trajectory
 from evotick_evolution.kinds.base import Genomes, stacked
+from evotick_evolution.tasks.driving_score import window_scores
 from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.masking import beyond_deadband
 from evotick_runtime.errors import InputError
@@ -100,6 +101,8 @@ class Task:
         }
         if run.scenario.arena:
             scores |= {"crashed": run.crashed, "squares": run.squares_visited()}
+        if run.scenario.score:
+            scores["driving_scores"] = window_scores(run)
         return scores | {name: np.asarray(function(run)) for name, function in self.measures.items()}
 
     def variables(self, scenario: Scenario) -> list[str]:
