@@ -37,6 +37,7 @@ def from_c(file, compiler):
         {"kind": "mlp", "hidden": [4, 3]},
         {"kind": "ctrnn"},
         {"kind": "fixed"},
+        {"kind": "modulated", "hidden": [3]},
         {"kind": "plastic"},
         {"kind": "plastic", "encoding": "synapse"},
     ],

@@ -10,7 +10,6 @@ from evotick_evolution.envs.vary import drawn, settled
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
-from evotick_evolution.kinds.hebbian import Plastic
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.runs.experiment import Experiment
 from evotick_evolution.tasks.registry import task_named
@@ -60,9 +59,10 @@ class _Inspected(BatchController):
 def weight_traces(champion: Champion, samples: Trajectory) -> dict[str, Floats]:
     """How the synapses into the motor neurons change in the first sample; nothing unless they are plastic."""
     experiment, kind = champion.experiment, champion.experiment.controller
-    if not isinstance(kind, Plastic):
+    if not kind.learns():
         return {}
     network, inputs = _Inspected(champion.batch(_SAMPLE_TRIALS[0])), samples.inputs[samples.running[:, 0], :, 0][None]
     rollout(experiment, *input_env(inputs, experiment, [champion.genome], case_trials(1)), network)
-    names = list(network.history[0])[-len(kind.outputs) * kind.neurons() :]
+    motors = list(dict.fromkeys(name.split("_")[1] for name in network.history[0]))[-len(kind.outputs) :]
+    names = [name for name in network.history[0] if name.split("_")[1] in motors]
     return {name: np.array([weights[name] for weights in network.history]) for name in names}

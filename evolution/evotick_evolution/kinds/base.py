@@ -82,6 +82,10 @@ class Kind(Component, frozen=True, tag_field="kind"):
         """Return a copy, mutated as in the paper."""
         return self.mutate(genome, stream)
 
+    def learns(self) -> bool:
+        """Whether `build` gives `LearningNets`, whose weights can be shown, frozen and saved."""
+        return False
+
     def is_tunable(self) -> bool:
         """Whether it has the four methods below, which the natural evolution strategy needs."""
         return False

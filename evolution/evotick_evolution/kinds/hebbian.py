@@ -101,6 +101,9 @@ class Plastic(Recurrent, frozen=True, tag="plastic"):
     frozen: bool = False
     """Keep the starting weights, to show what learning does."""
 
+    def learns(self) -> bool:
+        return True
+
     def synapses(self, genomes: Genomes, trials: Sequence[Trial]) -> "Synapses":
         from evotick_runtime.controllers.hebbian import Synapses
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from evotick_evolution.kinds import arrays, fpta, hebbian, networks  # noqa: F401  Importing them defines them.
+from evotick_evolution.kinds import arrays, fpta, hebbian, modulated, networks  # noqa: F401  Importing them defines them.
 from evotick_evolution.kinds.base import Kind
 from evotick_runtime.components import choice_of
 

@@ -45,6 +45,15 @@ class BatchController(ABC):
         self.close()
 
 
+class LearningNets(BatchController):
+    """Networks whose weights change during a life. Arrays have shape (blocks, values, lanes)."""
+
+    weights: Floats
+    activity: Floats
+    """Whatever else they carry from one step to the next."""
+    learning: bool
+
+
 class Alternatives(BatchController):
     """Two batches over the same robots, each of which obeys one."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.compile.kernels import inlined, kernel
 from evotick_runtime.compile.lanes import Lanes, absolute, broadcast, lane_rows, load, maximum, minimum, store, where
-from evotick_runtime.controllers.batch import BatchController
+from evotick_runtime.controllers.batch import LearningNets
 from evotick_runtime.controllers.neurons import by_lane, copy_in, copy_out, tanh
 
 RULES = ("hebb", "postsynaptic", "presynaptic", "covariance")
@@ -32,7 +32,7 @@ class Synapses(NamedTuple):
     rates: Floats
 
 
-class HebbianNets(BatchController):
+class HebbianNets(LearningNets):
     """The first neurons take the senses and the last give the commands.
 
     `jitters` yields a change to every weight for one step only, laid out by `by_lane`.

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from evotick_evolution.kinds.base import Genome, Kind
 from evotick_evolution.kinds.hebbian import START_WEIGHT, Plastic, Recurrent
+from evotick_evolution.kinds.modulated import Modulated
 from evotick_evolution.kinds.networks import Ctrnn, Mlp
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.controllers.ctrnn import INPUT_GAIN, euler_steps
 from evotick_runtime.controllers.hebbian import rates_for
 from evotick_runtime.controllers.inputs import parse_input
+from evotick_runtime.controllers.modulated import MAX_WEIGHT, RULE_TERMS
 from evotick_runtime.errors import InputError
 from evotick_sims.trials import Trial
 
@@ -34,7 +36,12 @@ class Program(NamedTuple):
 
 def program_of(champion: Champion, step_s: float) -> Program:
     kind = champion.experiment.controller
-    writers: dict[type, Callable[[Any, Genome, float], Program]] = {Mlp: _mlp, Ctrnn: _ctrnn, Recurrent: _recurrent}
+    writers: dict[type, Callable[[Any, Genome, float], Program]] = {
+        Mlp: _mlp,
+        Ctrnn: _ctrnn,
+        Recurrent: _recurrent,
+        Modulated: _modulated,
+    }
     for family, write in writers.items():
         if isinstance(kind, family):
             program = write(kind, champion.controller_genes, step_s)
@@ -82,6 +89,28 @@ def _mlp(kind: Mlp, genome: Genome, step_s: float) -> Program:
         below += fan_in
     count = sum(kind.layer_sizes())
     return Program(lines, [], 0, _commands(kind, "work[{}]".format, count), 1, count)
+
+
+def _modulated(kind: Modulated, genome: Genome, step_s: float) -> Program:
+    """`state` holds what each weight has gained since birth."""
+    births, rates, rules, modulator = (each[0].tolist() for each in kind.genes(genome[None]))
+    count, inputs, below, synapse = sum(kind.layer_sizes()), len(kind.inputs), 0, 0
+    gate, weight = f"work[{count}]", f"work[{count + 1}]"
+    lines = _sum(gate, 0.0, (f"{each} * work[{place}]" for place, each in enumerate(modulator) if each))
+    lines.append(f"{gate} = {step_s} * tanh({gate})")
+    for fan_in, size in pairwise(kind.layer_sizes()):
+        sources = [*(f"work[{source}]" for source in range(below, below + fan_in)), "1.0"]
+        for neuron in range(below + fan_in, below + fan_in + size):
+            y, own = f"work[{neuron}]", list(enumerate(sources, synapse))
+            lines += [*_sum(y, 0.0, (f"({births[at]} + state[{at}]) * {x}" for at, x in own)), f"{y} = tanh({y})"]
+            a, b, c, d = rules[RULE_TERMS * (neuron - inputs) :][:RULE_TERMS]
+            for at, x in (each for each in own if rates[each[0]]):
+                change = f"{rates[at]} * {gate} * (({a} * {y} + {b}) * {x} + {c} * {y} + {d})"
+                lines.append(f"{weight} = clip(0.5 + ({births[at]} + state[{at}] + {change}) / {2 * MAX_WEIGHT})")
+                lines.append(f"state[{at}] = {2 * MAX_WEIGHT} * ({weight} - 0.5) + {-births[at]}")
+            synapse += len(sources)
+        below += fan_in
+    return Program(lines, [], 0, _commands(kind, "work[{}]".format, count), len(births), count + 2)
 
 
 def _ctrnn(kind: Ctrnn, genome: Genome, step_s: float) -> Program:
