@@ -6,6 +6,7 @@ from evotick_evolution.tasks.homing.maze import MAZE
 from evotick_evolution.tasks.homing.task import HOMING
 from evotick_evolution.tasks.light_switch import LIGHT_SWITCH
 from evotick_evolution.tasks.predator_prey import PREDATOR_PREY
+from evotick_evolution.tasks.t_maze import T_MAZE
 from evotick_evolution.tasks.voice.task import VOICE
 from evotick_runtime.errors import InputError
 from evotick_runtime.plugins import plugins
@@ -15,6 +16,7 @@ _BUILT_IN: dict[str, Task] = {
     "homing": HOMING,
     "maze": MAZE,
     "light-switch": LIGHT_SWITCH,
+    "t-maze": T_MAZE,
     "predator-prey": PREDATOR_PREY,
     "voice": VOICE,
 }
