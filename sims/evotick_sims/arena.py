@@ -101,6 +101,8 @@ class Arena(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     lamp: Zone | None = None
     switch: Zone | None = None
     """Lights the lamp. Marked on the nearest wall by a black stripe as wide as its radius."""
+    lamp_s: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+    """How long the lamp stays lit, after which the robot must come onto the switch again; 0 for ever."""
 
     def __post_init__(self) -> None:
         count = len(self.cylinders) + len(self.posters) + sum(len(wall.points_cm) - 1 for wall in self.walls)

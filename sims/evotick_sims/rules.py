@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+import numpy as np
+
 from evotick_runtime.arrays import Flags
 from evotick_sims.arena import Arena
+from evotick_sims.robot import steps_in
 from evotick_sims.scene import Scene
 
 
@@ -49,6 +52,34 @@ class Lamp(Rule):
             self.step(scene)
 
 
+class TimedLamp(Rule):
+    """Coming onto the switch lights a dark lamp for a while."""
+
+    variables = Lamp.variables
+
+    def start(self, scene: Scene, robots: Flags) -> None:
+        if robots.all():
+            self._steps_left, self._was_on_switch = np.zeros(len(robots)), np.zeros_like(robots)
+        self._steps_left[robots], self._was_on_switch[robots] = 0, False
+        self._press(scene)
+
+    def step(self, scene: Scene) -> None:
+        self._steps_left -= 1
+        self._press(scene)
+
+    def arena_changed(self, scene: Scene, before: Arena) -> None:
+        if scene.arena.switch != before.switch:
+            self.start(scene, np.ones_like(scene.active))
+
+    def _press(self, scene: Scene) -> None:
+        switch = scene.arena.switch
+        assert switch
+        is_on_switch = scene.distance_cm(switch.centre_cm) < switch.radius_cm
+        pressed = is_on_switch & ~self._was_on_switch & (self._steps_left <= 0)
+        self._steps_left[pressed], self._was_on_switch = steps_in(scene.arena.lamp_s, scene.step_s), is_on_switch
+        scene["lit"] = self._steps_left > 0
+
+
 @cache
 def _set_within() -> Callable[..., None]:
     from evotick_sims.sensors.light import set_within  # Late, as reading a task must not wait for numba.
@@ -58,4 +89,6 @@ def _set_within() -> Callable[..., None]:
 
 def arena_rules(arena: Arena) -> list[Rule]:
     """Those that the things in an arena bring with them, whatever the task."""
+    if arena.switch and arena.lamp_s:
+        return [TimedLamp()]
     return [Lamp()] if arena.lamp or arena.switch else []

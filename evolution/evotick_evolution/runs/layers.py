@@ -132,7 +132,9 @@ def _choice(tag: str, defaults_by_choice: Table, layers: Sequence[Layer]) -> Any
     result: Table = defaults_by_choice.get(chosen or "", {})
     for table in tables:
         is_chosen = table.get(tag, chosen) == chosen
-        result = merged(result, {key: table[key] for key in table if is_chosen or key in ("inputs", "outputs")})
+        # The task's own inputs give way to any that it has for the chosen kind.
+        kept = {"inputs", "outputs"} - (result.keys() if table is tables[0] else set())
+        result = merged(result, {key: table[key] for key in table if is_chosen or key in kept})
     return result
 
 

@@ -15,7 +15,8 @@ _LAST_SHARE, _STAYING = 0.2, 0.8
 @lru_cache(maxsize=1)
 def _basking(run: Trajectory) -> Floats:
     distance_cm, lamp = run.distance_cm("lamp")
-    return ((distance_cm < lamp.radius_cm) & run.lit & run.running) * 1.0
+    is_braking = run.touching & run.scenario.trial.contact_ends  # A live run goes on after contact.
+    return ((distance_cm < lamp.radius_cm) & run.lit & run.running & ~is_braking) * 1.0
 
 
 def fitness(run: Trajectory) -> Floats:
@@ -24,14 +25,27 @@ def fitness(run: Trajectory) -> Floats:
 
 
 def reached(run: Trajectory) -> Floats:
-    """Under the lit lamp for most of the last fifth of its life."""
+    """With no crash, under the lit lamp for longer than one lighting could give.
+
+    If the lamp stays lit for ever, it must be under it for most of the last fifth of its life.
+    """
+    if lamp_s := run.arena.lamp_s:
+        has_crashed = run.crashed & run.scenario.trial.contact_ends
+        return np.asarray(((step_sum(_basking(run)) * run.step_s > lamp_s) & ~has_crashed) * 1.0)
     last_steps = max(round(_LAST_SHARE * len(run.running)), 1)
     return np.asarray((_basking(run)[-last_steps:].mean(axis=0) >= _STAYING) * 1.0)
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
-    """The paper gives nothing for the switch, so most early robots tie at 0."""
-    return scores + 0.5 * reached(run) + 0.2 * step_sum(run.lit * 1.0) / len(run.lit)
+    """The paper gives nothing for the switch, so most early robots tie at 0.
+
+    If the lamp goes out again, nearness to the next goal counts too.
+    """
+    progress = run.lit * 1.0
+    if run.arena.lamp_s:
+        to_go_cm = np.where(run.lit, run.distance_cm("lamp")[0], run.distance_cm("switch")[0])
+        progress = 0.5 * progress + 1 - to_go_cm / run.arena.width_cm
+    return scores + 0.5 * reached(run) + 0.2 * step_sum(progress * run.running) / len(run.lit)
 
 
 LIGHT_SWITCH = Task(
