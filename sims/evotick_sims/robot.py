@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from evotick_runtime.damage import Damage
 from evotick_runtime.plugins import plugins
@@ -131,6 +131,12 @@ class Robot(Damage, frozen=True):
         return (self.deadband + 0.5) / self.drive_steps if self.deadband else 0.0
 
     @property
+    def motor_map(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """A row for each wheel, which holds its speed for each unit of the left command and of the right."""
+        (a, c), (b, d), (left, right) = self.wheel_commands(1, 0), self.wheel_commands(0, 1), self.wheel_gains
+        return (a * left, b * left), (c * right, d * right)
+
+    @property
     def lidar(self) -> Lidar | None:
         return next((each for each in self.sensors if isinstance(each, Lidar)), None)
 
@@ -138,6 +144,13 @@ class Robot(Damage, frozen=True):
     def stand_in(self) -> Lidar | None:
         """The lidar, if it gives the six common channels."""
         return None if self.ir_angles_deg else self.lidar
+
+    def sound(self) -> "Robot":
+        """With no damage, and with only its proximity sensors, which are prompt and free of noise."""
+        link = {"delay_s": 0.0, "jitter_s": 0.0, "packet_loss": 0.0}
+        lidars = (structs.replace(self.stand_in, noise_cm=0.0, delay_s=None),) if self.stand_in else ()
+        sensing = {"dead_sensors": (), "ir_gain": 1.0, "ir_noise": 0.0, "sensors": lidars}
+        return structs.replace(self, **structs.asdict(Damage()), **link, **sensing)
 
     def blind_channels(self) -> tuple[str, ...]:
         """The dead sensors, and the directions in which there is no sensor."""

@@ -6,10 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from evotick_runtime.arrays import Flags
-from evotick_runtime.damage import Damage
 from evotick_runtime.wheeled import IR_NAMES, TRUE_PROXIMITY
 from evotick_sims.arena import Arena
-from evotick_sims.robot import Robot
 from evotick_sims.rules import Rule
 from evotick_sims.scene import HEADING_RAD, Scene
 from evotick_sims.simulation import Simulation, WorldSettings
@@ -27,7 +25,7 @@ class TrueProximity(Rule):
         if self._twin is None:
             settings = cast(Simulation, scene).settings
             arena, *arenas = map(_white, (settings.arena, *settings.arenas))
-            healthy = WorldSettings(arena, _sound(settings.robot), scene.step_s, arenas=arenas)
+            healthy = WorldSettings(arena, settings.robot.sound(), scene.step_s, arenas=arenas)
             self._twin = Simulation(healthy, scene.trials, scene.copies)
         self.step(scene)
 
@@ -41,9 +39,3 @@ class TrueProximity(Rule):
 def _white(arena: Arena) -> Arena:
     cylinders = tuple(structs.replace(each, reflectance=1.0) for each in arena.cylinders)
     return structs.replace(arena.painted(1.0), cylinders=cylinders, lamp=None)
-
-
-def _sound(robot: Robot) -> Robot:
-    link = {"delay_s": 0.0, "jitter_s": 0.0, "packet_loss": 0.0}
-    sensing = {"dead_sensors": (), "ir_gain": 1.0, "ir_noise": 0.0, "sensors": tuple(filter(None, [robot.stand_in]))}
-    return structs.replace(robot, **structs.asdict(Damage()), **link, **sensing)

@@ -4,15 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 from scipy.spatial import KDTree
 
 from evotick_runtime.arrays import Flags, Floats
 from evotick_runtime.wheeled import IR_NAMES
-from evotick_sims.arena import Arena
+from evotick_sims.flat_wall import wall_readings
 from evotick_sims.robot import Robot
-from evotick_sims.simulation import Simulation, WorldSettings
-from evotick_sims.trials import Trial
 
 _GAPS, _BEARINGS = 120, 1440
 _SEEN = 0.03
@@ -66,15 +63,7 @@ def within_reach(robot: Robot, readings: Floats) -> Floats:
 
 def _table(robot: Robot, names: list[str]) -> tuple[Floats, Floats]:
     """The simulator's readings at every gap and heading at which two sensors see the wall."""
-    lidars = (structs.replace(robot.stand_in, noise_cm=0),) if robot.stand_in else ()
-    perfect = structs.replace(robot, ir_noise=0, ir_steps=0, dead_sensors=(), delay_s=0, jitter_s=0, sensors=lidars)
-    side_cm = 6 * (robot.radius_cm + robot.ir_range_cm)
-    gaps_cm, headings_rad = np.meshgrid(np.linspace(0, robot.ir_range_cm, _GAPS), np.linspace(-np.pi, np.pi, _BEARINGS))
-    simulation = Simulation(
-        WorldSettings(Arena(side_cm, side_cm), perfect, 1.0, wanted=names), [Trial((0,))], gaps_cm.size
-    )
-    x_cm = side_cm - robot.radius_cm - gaps_cm.ravel()
-    simulation.set_down(np.array([x_cm, np.full_like(x_cm, side_cm / 2), headings_rad.ravel()]))
-    readings = within_reach(robot, simulation.sense()[[simulation.senses.index(name) for name in names]].T)
-    telling = (readings > 0).sum(axis=1) >= 2
-    return headings_rad.ravel()[telling], readings[telling]
+    headings_rad = np.linspace(-np.pi, np.pi, _BEARINGS)
+    readings = within_reach(robot, wall_readings(robot, names, headings_rad, np.linspace(0, robot.ir_range_cm, _GAPS)))
+    telling = (readings > 0).sum(axis=2) >= 2
+    return headings_rad[np.nonzero(telling)[0]], readings[telling]
