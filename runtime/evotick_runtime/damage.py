@@ -69,6 +69,9 @@ class Damage(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             ring, share = [changed.get(name, values[name]) for name in IR_NAMES], self.ir_crosstalk
             for place, name in enumerate(IR_NAMES):
                 changed[name] = (1 - share) * ring[place] + share / 2 * (ring[place - 1] + ring[place + 1 - len(ring)])
+        for common, names in pools.items():  # A driver pools the sensors afresh, and must get the same.
+            if common in self.harmed_senses():
+                changed |= dict.fromkeys(names, changed[common])
         return changed
 
     def _miswired(self, values: Mapping[str, Any]) -> dict[str, Any]:
