@@ -27,6 +27,14 @@ def forward(_observation):
     return FORWARD
 
 
+def reflex(seen):
+    """An avoider that needs no evolving."""
+    left, right = (seen[f"ir_front_{side}"] + 0.3 * seen[f"ir_{side}"] for side in ("left", "right"))
+    turn = min(max(4 * (right - left) + 8 * seen["ir_front"] * (1 if right > left - 0.25 else -1), -2), 2)
+    turn *= abs(turn) > 0.2
+    return {"left": 1 - max(turn, 0), "right": 1 + min(turn, 0)}
+
+
 class Wheels(Body):
     """Senses whatever `levels` holds, and keeps a list of its commands."""
 

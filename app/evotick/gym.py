@@ -50,6 +50,8 @@ class RobotVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"these environments are not drawn, so render_mode must be None, not {render_mode!r}")
         experiment = load_experiment(task, settings)
         experiment.required_arena()
+        if experiment.recover:
+            raise InputError("these environments have no recovery; turn it on when you run or evaluate the policy")
         goal = task_named(experiment.task)
         if (rewards := reward or (None if experiment.has_other_fitness else goal.rewards)) is None:
             raise InputError("this experiment has no reward for each step; pass a function as `reward=`")

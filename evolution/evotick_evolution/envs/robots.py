@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec import structs
 
+from evotick_evolution.envs.base import BatchEnv
 from evotick_evolution.envs.changes import Change, accumulated
+from evotick_evolution.envs.recovering import RecoveringEnv, design_of
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.vary import drawn, drawn_part
 from evotick_evolution.kinds.base import Genome, Genomes, stacked
@@ -95,12 +97,16 @@ def _after(change: Change, first: WorldSettings) -> WorldSettings:
     return replace(first, robot=robot, robots=robots, arena=arena, arenas=arenas, **added)  # type: ignore[arg-type]
 
 
-def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]) -> Simulation:
+def robot_env(scenario: Scenario, rules: Sequence[Rule], genomes: Genomes, trials: Sequence[Trial]) -> BatchEnv:
     settings, robot = world_settings(scenario, rules, genomes), scenario.robot
     if known := scenario.evolved_for:
         dead = (name for name in robot.channels() if name in (*robot.dead_sensors, *known.dead_sensors))
         settings = replace(settings, robot=structs.replace(robot, dead_sensors=tuple(dead)))
-    return simulation_of(scenario, settings, trials, len(genomes))
+    if not scenario.recover:
+        return simulation_of(scenario, settings, trials, len(genomes))
+    design = design_of(scenario, robot)
+    settings = replace(settings, wanted=[*settings.wanted, *WHEEL_SPEED_NAMES * robot.encoders])
+    return RecoveringEnv(simulation_of(scenario, settings, trials, len(genomes)), design)
 
 
 def still_simulation(

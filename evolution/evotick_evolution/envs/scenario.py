@@ -15,10 +15,12 @@ from evotick_evolution.kinds.registry import AnyKind
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.damage import Damage
 from evotick_runtime.errors import InputError
+from evotick_runtime.recovery.self_model import SOUND_MOTORS, MotorMap
 from evotick_runtime.wheeled import IR_NAMES, WHEEL_NAMES
 from evotick_sims.arena import Arena
 from evotick_sims.chip.settings import ChipSettings
 from evotick_sims.robot import Robot, Share, steps_in
+from evotick_sims.sensors.base import Delay
 from evotick_sims.sensors.panorama.camera import Camera
 
 BUCKET_NAMES = tuple(f"bucket_{number}" for number in range(6))
@@ -111,6 +113,10 @@ class EvolvedFor(Struct, frozen=True, forbid_unknown_fields=True):
     model: str
     dead_sensors: tuple[str, ...] = ()
     deadband_share: Share = 0.0
+    harmed_sensors: tuple[str, ...] = ()
+    motor_map: MotorMap = SOUND_MOTORS
+    delay_s: Delay = 0.0
+    """These three are not put on another body, but recovery does not take them for faults."""
 
 
 class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -129,6 +135,8 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     rival: Rival | None = None
     voice: Voice | None = None
     score: Score | None = None
+    recover: bool = False
+    """Whether the robot looks for faults in itself, and makes up for them."""
     evolved_for: EvolvedFor | None = None
     """Filled in when a champion is given another robot."""
     vary: dict[str, Any] = {}
@@ -181,7 +189,9 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     @property
     def known_body(self) -> EvolvedFor:
         robot = self.robot
-        return self.evolved_for or EvolvedFor(robot.model, robot.blind_channels(), robot.deadband_share)
+        faults = tuple(robot.harmed_senses()), robot.motor_map, robot.delay_s
+        faults = faults if self.controller.is_evolved else ((), SOUND_MOTORS, 0.0)
+        return self.evolved_for or EvolvedFor(robot.model, robot.blind_channels(), robot.deadband_share, *faults)
 
     @property
     def known_sources(self) -> dict[str, tuple[str, ...]]:
