@@ -198,6 +198,8 @@ class Tick:
     """The body's and the controller's `inspect()`."""
     jpeg: bytes | None = None
     """The camera's frame, if a new one came."""
+    diagnosis: Sequence[str] = ()
+    """What a recovering robot has concluded about itself."""
 
 
 class Observer(Protocol):

@@ -48,11 +48,13 @@ async def run_loop(
     stop: StopRequest | None = None,
     realtime: bool = False,
     inspect: Callable[[], Mapping[str, float]] | None = None,
+    diagnosis: Callable[[], Sequence[str]] | None = None,
 ) -> Summary:
     """Run until `ticks` are done, `seconds` have passed or a stop is requested.
 
     The body is stopped before this returns or raises. The first error is the one raised, with any
-    failures of the clean-up as its notes. `inspect` adds values from elsewhere to `Tick.inner`.
+    failures of the clean-up as its notes. `inspect` adds values from elsewhere to `Tick.inner`,
+    and `diagnosis` fills the field of that name.
     """
     check_schedule(rate_hz, seconds, ticks)
     run = _Run(
@@ -63,6 +65,7 @@ async def run_loop(
         stop or StopRequest(),
         Summary(rate_hz),
         inspect,
+        diagnosis,
     )
     with catching_signals(run.stop.request, names=_SIGNALS) as listener:
         try:
@@ -87,6 +90,7 @@ class _Run:
     stop: StopRequest
     summary: Summary
     inspect: Callable[[], Mapping[str, float]] | None
+    diagnosis: Callable[[], Sequence[str]] | None
     observers: list[Observer] = field(default_factory=list)
     body_started: bool = False
     has_fault: bool = False
@@ -124,6 +128,8 @@ class _Run:
     def _publish(self, tick: Tick) -> None:
         if self.inspect is not None:
             tick = replace(tick, inner={**self.inspect(), **tick.inner})
+        if self.diagnosis is not None and (diagnosis := self.diagnosis()):
+            tick = replace(tick, diagnosis=diagnosis)
         self.summary.add(tick)
         for observer in self.observers:
             observer.observe(tick)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,11 +53,13 @@ class Summary:
     ending: str = "finished"
     lateness: Durations = field(default_factory=Durations)
     latency: Durations = field(default_factory=Durations)
+    diagnosis: Sequence[str] = ()
+    """What a recovering robot had concluded about itself by the end."""
 
     def add(self, tick: Tick) -> None:
         self.ticks += 1
         self.faults += tick.fault is not None
-        self.fault = tick.fault
+        self.fault, self.diagnosis = tick.fault, tick.diagnosis
         self.lateness.add(tick.lateness_s)
         self.latency.add(tick.latency_s)
 
@@ -70,6 +73,7 @@ class Summary:
             "faults": self.faults,
             "fault": self.fault,
             "ending": self.ending,
+            "diagnosis": list(self.diagnosis),
         }
 
     def __str__(self) -> str:
@@ -79,4 +83,4 @@ class Summary:
             f"{self.faults} with a fault ({self.ending})\n"
             f"lateness:     {spread.format(**self.lateness.to_ms())}\n"
             f"sense to act: {spread.format(**self.latency.to_ms())}"
-        )
+        ) + "".join(f"\nconcluded: {each}" for each in self.diagnosis)

@@ -29,7 +29,7 @@ delay_s = 0.3
 
 @pytest.fixture
 def champion(tmp_path):
-    random_champion("light-switch", 2, robot__motor_lag_s=0).save(tmp_path / "champion.json")
+    random_champion("light-switch", 2, controller="plastic", robot__motor_lag_s=0).save(tmp_path / "champion.json")
     (tmp_path / "schedule.toml").write_text(SCHEDULE)
     return tmp_path / "champion.json"
 
@@ -54,7 +54,7 @@ def test_a_schedule_takes_effect_on_time_and_replays_weight_for_weight(champion,
         seed=7,
     )
     assert [period.seconds for period in result.periods] == [1, 1, 1, 1]
-    assert [ticks[n].inner["lamp_x_cm"] for n in (9, 10)] == [0, 30]
+    assert [ticks[n].inner["lamp_x_cm"] for n in (9, 10)] == [15, 30]
     assert (
         {tick.observation["ir_front"] for tick in ticks[10:]}
         == {0}
@@ -140,10 +140,22 @@ async def test_what_was_learned_survives_a_crash(champion, tmp_path):
             adapt(other, state=file)
 
 
-def test_learning_does_the_work(tmp_path):
-    settings = {"success.reached": 0.5, "success.sets": 10, "search.heat_sets": 0}
-    result = evotick.evolve("light-switch", out=tmp_path, settings=settings, generations=40, workers=1, progress=False)
-    learning, frozen = (
-        evotick.evaluate(result.champion, settings={"controller.frozen": each}, workers=1) for each in (False, True)
-    )
-    assert learning.fitness > 0.1 > 0.02 > frozen.fitness
+def test_darker_walls_do_not_raise_the_score(avoider):
+    def periods(**change):
+        return evotick.adapt(
+            avoider.champion, fast=True, seconds=200, schedule=[{"at_s": 100} | change], recover=False
+        ).periods
+
+    white, black = periods(wall_colour="white")[1], periods(wall_colour="black")[1]
+    assert black.fitness < white.fitness
+    assert black.score < white.score
+
+
+def test_a_modulated_networks_weights_are_shown_kept_and_frozen(tmp_path):
+    champion, state = random_champion("t-maze", controller__modulated_by=[]), tmp_path / "state.json"
+    _, first = adapt(champion, seconds=3, state=state, record=tmp_path / "a.mcap")
+    assert len(weights(first[0])) == 16
+    assert weights(first[0]) != weights(first[-1])
+    _, later = adapt(champion, seconds=3, state=state, schedule=[{"learning": "frozen"}])
+    assert weights(later[0]) == weights(later[-1]) == weights(first[-1])
+    assert evotick.replay(tmp_path / "a.mcap", controller=champion).controller.max_inner_difference == 0

@@ -11,7 +11,7 @@ from evotick_drivers.robots.client import Robot
 from evotick_evolution.runs.loading import load_experiment
 from evotick_sims.arena import Arena
 from playground import playground, simulated, trial
-from rigs import FORWARD, Collector, python_process, started
+from rigs import FORWARD, Collector, python_process, reflex, started
 
 HALL = Arena(400, 400, start_cm=(100, 200))
 DRIVE = "import sys, evotick; evotick.run(lambda _: {'left': 1, 'right': 1}, robot=sys.argv[1])"
@@ -48,6 +48,14 @@ async def test_check_knows_it_and_a_run_reads_its_wheels():
         await until_speed(world, lambda cm_s: cm_s == 0)
     speeds = np.median([[tick.observation["wheel_left"], tick.observation["wheel_right"]] for tick in seen.ticks], 0)
     assert speeds == pytest.approx([0.5, 1], abs=0.05)
+
+
+async def test_it_recovers_from_a_reversed_motor():
+    async with playground(HALL) as world:
+        options = {"robot": f"{world.url}&timeout=2", "schedule": [{"reversed_motors": ["left"]}], "seconds": 9}
+        result = await evotick.adapt_async(reflex, settings={"robot": "thymio"}, **options)
+        assert result.diagnosis == ("the left motor is reversed",)
+        assert abs((await world.pose())[1] - (100 + 200j)) > 20
 
 
 async def test_it_stops_by_itself_when_its_program_is_killed():

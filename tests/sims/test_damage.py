@@ -24,7 +24,9 @@ def three_ways(controller, damage, settings):
         evotick.simulate(controller, trials=1, settings=settings | given)
         for given in ({f"robot.{key}": value for key, value in damage.items()}, {"change": [damage]})
     ]
-    evotick.adapt(controller, fast=True, settings=settings, schedule=[damage], observers=[seen := Collector()])
+    evotick.adapt(
+        controller, fast=True, recover=False, settings=settings, schedule=[damage], observers=[seen := Collector()]
+    )
     last = seen.ticks[-1].observation
     return [{name: run[name][-1, 0] for name in run.sense_names} for run in runs] + [last]
 

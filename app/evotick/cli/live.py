@@ -62,6 +62,9 @@ def run(
         str | None, typer.Option(metavar="FILE|-", help="What it hears; - is 16-bit mono PCM on stdin.")
     ] = None,
     sound_rate: Annotated[int, typer.Option(metavar="HZ", help="The sample rate on stdin.")] = 16_000,
+    recover: Annotated[
+        bool, typer.Option("--recover", help="Look for faults in the robot, and make up for them.")
+    ] = False,
     realtime: Annotated[bool, typer.Option("--realtime", help="Tick at real-time priority (Linux).")] = False,
     model: Model = None,
     seed: Seed = None,
@@ -87,6 +90,7 @@ def run(
             dashboard=dashboard,
             port=port,
             voice=voice,
+            recover=recover,
             realtime=realtime,
             model=model,
             seed=seed,
@@ -103,8 +107,9 @@ def adapt(
     champion: ChampionFile,
     schedule: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="What changes, and when.")] = None,
     state: Annotated[
-        Path | None, typer.Option(metavar="FILE.json", help="Save the weights here, and continue from them.")
+        Path | None, typer.Option(metavar="FILE.json", help="Save what it learns here, and continue from that.")
     ] = None,
+    recover: Annotated[bool, typer.Option(help="Look for faults in the robot, and make up for them.")] = True,
     fast: Annotated[
         bool, typer.Option("--fast", help="Do not wait for real time. One trial's length by default.")
     ] = False,
@@ -127,6 +132,7 @@ def adapt(
             camera=camera,
             schedule=schedule,
             state=state,
+            recover=recover,
             fast=fast,
             rate_hz=rate,
             seconds=seconds,

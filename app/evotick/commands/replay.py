@@ -107,6 +107,7 @@ async def _play(
 def _load(controller: "Controller | ControlFunction | Champion | FilePath", recording: Recording) -> Controller:
     if isinstance(controller, Controller) or callable(controller):
         return as_controller(controller)
+    from evotick.commands.recovery import as_recorded
     from evotick_evolution.adaptation.learner import LEARNING, LIFE, Learned, Learner
     from evotick_evolution.config import checked
     from evotick_evolution.envs.scenario import Seed
@@ -124,7 +125,9 @@ def _load(controller: "Controller | ControlFunction | Champion | FilePath", reco
             "use a recording of the same kind of robot"
         )
     seed = checked(scene.get("seed", champion.experiment.seed), Seed, recording.path)
-    if not {LIFE, LEARNING} <= recorded:
-        return champion.controller(Trial((seed,)))
-    learned = checked(scene["learned"], Learned, recording.path) if scene.get("learned") else None
-    return champion.with_inputs(Learner(champion, seed, learned))
+    if {LIFE, LEARNING} <= recorded:
+        learned = checked(scene["learned"], Learned, recording.path) if scene.get("learned") else None
+        controller = champion.with_inputs(Learner(champion, seed, learned))
+    else:
+        controller = champion.controller(Trial((seed,)))
+    return as_recorded(controller, champion.experiment, recording)

@@ -22,13 +22,14 @@ from evotick_evolution.tasks.registry import task_named
 from evotick_runtime.clocks import VirtualClock, check_schedule
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.errors import InputError
-from evotick_runtime.interfaces import Body, Clock, ControlFunction, Controller, Observer
+from evotick_runtime.interfaces import Body, Clock, ControlFunction, Controller, Observer, as_controller
 from evotick_runtime.logs import log
 from evotick_runtime.loop import run_loop
 from evotick_runtime.process.blocking import blocking
 from evotick_runtime.process.stopping import StopRequest
 from evotick_runtime.safety import Limits
 from evotick_runtime.summary import Summary
+from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 from evotick_sims.trials import Trial
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ async def run_async(
     seed: int | None = None,
     model: str | None = None,
     faults: AnyFaults = (),
+    recover: bool = False,
     realtime: bool = False,
     limits: Limits | None = None,
     clock: Clock | None = None,
@@ -64,7 +66,8 @@ async def run_async(
 
     `robot` is a URL or a `Body`. Without one the robot is emulated, as are the chip and the camera of a
     champion that needs them; `task`, `settings`, `seed`, `model` and `faults` set those emulators up.
-    `camera` is a URL, or "emulator". The robot is stopped before this returns or raises.
+    `camera` is a URL, or "emulator". With `recover`, it looks for faults in the robot and makes up for them.
+    The robot is stopped before this returns or raises.
     """
     check_schedule(rate_hz, seconds)
     if model is not None and robot is not None:
@@ -76,6 +79,8 @@ async def run_async(
     body_here = _simulated(experiment, champions, trial) if is_simulated else None
     is_described = robot is None or task is not None
     devices = Devices(body_here or robot, chip, camera, *((needs, experiment.robot) if is_described else ()))
+    recover = recover or experiment.recover
+    devices = replace(devices, wishes=WHEEL_SPEED_NAMES * recover)
     lockstep_s = 1 / rate_hz if isinstance(clock, VirtualClock) else None
     setup = Setup(experiment, trial, devices.to_emulate(champions), lockstep_s, faults=as_faults(faults))
     if setup.faults != Faults() and not setup.devices:
@@ -103,9 +108,16 @@ async def run_async(
             | devices.scene(champions)
             | {"seed": trial.key[0]}
         )
+        recovery = None
+        if recover:
+            from evotick.commands.recovery import check_wheeled, model_of, recovering, recovery_scene
+
+            check_wheeled(body)
+            recovery = recovering(as_controller(driving), experiment, model := model_of(robot, experiment), None)
+            scene |= recovery_scene(model, None)
         return await run_loop(
             body,
-            driving,
+            recovery or driving,
             rate_hz=rate_hz,
             seconds=seconds,
             clock=clock,
@@ -115,6 +127,7 @@ async def run_async(
             stop=stop,
             realtime=realtime,
             inspect=emulators.pose if "robot" in setup.devices else None,
+            diagnosis=recovery.diagnosis if recovery else None,
         )
 
 

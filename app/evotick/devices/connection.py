@@ -30,6 +30,8 @@ class Devices:
     """Senses for the robot's driver to read, besides the champions'."""
     described: SimulatedBody | None = None
     """What the robot is like, where no champion says."""
+    wishes: Collection[str] = ()
+    """Senses for it to read if the robot has them."""
 
     def to_emulate(self, champions: Sequence[Champion]) -> tuple[str, ...]:
         for champion in champions:
@@ -81,11 +83,11 @@ class Devices:
         needs = [*self.needs, *(name for champion in champions for name in champion.needs)]
         speed_cm_s = min((each.experiment.robot.top_speed_cm_s for each in champions), default=None)
         if (known := champions[0].experiment.robot if champions else self.described) is None:
-            return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep))
+            return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep, wishes=self.wishes))
         # Another model has a wheel base of its own, which its driver knows.
         wheel_base_cm = known.wheel_base_cm if known.model == parse_robot_url(self.robot)[1].name else None
         lidar = known.lidar.pooling_on(known) if known.lidar else None
-        return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep, wheel_base_cm, lidar))
+        return Robot(self.robot, Needs(needs, speed_cm_s, in_lockstep, wheel_base_cm, lidar, self.wishes))
 
     def controller(self, champion: Champion, trial: Trial) -> Controller:
         if self.chip is not None and (placed := champion.on_chip(trial)):

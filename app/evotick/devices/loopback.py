@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evotick.devices.connection import Devices
 from evotick.devices.emulation import Judges, Setup
 from evotick.devices.emulator_host import serving
+from evotick_evolution.envs.recovering import design_of
 from evotick_evolution.envs.tick_recorder import TickRecorder
 from evotick_evolution.envs.trajectory import Trajectory
 from evotick_evolution.envs.vary import drawn
@@ -13,6 +14,8 @@ from evotick_runtime.clocks import VirtualClock
 from evotick_runtime.errors import DeviceError
 from evotick_runtime.loop import run_loop
 from evotick_runtime.process.blocking import run_blocking
+from evotick_runtime.recovery.controller import Recovering
+from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 from evotick_sims.trials import Trial
 
 
@@ -34,11 +37,19 @@ async def _play(champion: Champion, trial: Trial, wire: str, chip: str | None, j
         assert robot
         # In lockstep a slow reply costs nothing, so a busy machine must not turn it into a fault.
         patience = ("&" if "?" in urls["robot"] else "?") + "timeout=20" if in_lockstep else ""
-        devices = Devices(urls["robot"] + patience, urls.get("chip", chip), urls.get("camera"))
+        devices = Devices(
+            urls["robot"] + patience,
+            urls.get("chip", chip),
+            urls.get("camera"),
+            wishes=WHEEL_SPEED_NAMES * experiment.recover,
+        )
+        controller = devices.controller(champion, trial)
+        if experiment.recover:
+            controller = Recovering(controller, design_of(experiment, experiment.robot))
         recorder = TickRecorder(drawn(experiment, trial), robot)
         summary = await run_loop(
             devices.body([champion], int(trial.stream().integers(2**32)), in_lockstep),
-            devices.controller(champion, trial),
+            controller,
             rate_hz=1 / step_s,
             clock=VirtualClock() if in_lockstep else None,
             observers=[recorder],

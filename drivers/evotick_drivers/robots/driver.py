@@ -28,6 +28,8 @@ class Needs:
     wheel_base_cm: float | None = None
     """For a robot that is told how fast to turn, and not each wheel's speed."""
     lidar: Pooling | None = None
+    wishes: Collection[str] = ()
+    """Senses to read if the robot has them."""
 
 
 class RobotBody(Body):

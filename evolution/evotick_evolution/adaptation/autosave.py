@@ -10,8 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from evotick_evolution.adaptation.learner import VERSION, Learned, Learner, digest_of
-from evotick_evolution.kinds.hebbian import Plastic
+from evotick_evolution.adaptation.learner import VERSION, Learned, digest_of
 from evotick_evolution.runs.champion import Champion
 from evotick_runtime.errors import InputError
 from evotick_runtime.files import check_version, read_text
@@ -22,10 +21,10 @@ MAX_FILE_BYTES = 4 * 2**20
 _SAVE_EVERY_S = 1.0
 
 
-def load_learned(path: Path, champion: Champion) -> Learned | None:
+def load_learned(path: Path, champion: Champion, recovers: bool) -> Learned | None:
     """None if there is no such file yet."""
-    if not isinstance(champion.experiment.controller, Plastic):
-        raise InputError("only a plastic champion learns anything to save; leave the state's file out")
+    if not (recovers or champion.experiment.controller.learns()):
+        raise InputError("without recovery or a plastic champion nothing is learned; leave the state's file out")
     if not path.exists():
         return None
     try:
@@ -44,25 +43,27 @@ class Autosave:
     What a reset throws away is kept beside the file, under its life's number.
     """
 
-    def __init__(self, path: Path, learner: Learner) -> None:
-        self._path, self._learner, self._due_s = path, learner, 0.0
+    def __init__(self, path: Path, learned: Callable[[], Learned]) -> None:
+        self._path, self._learned, self._due_s = path, learned, 0.0
         self._copies: deque[Learned] = deque()
 
+    def keep_copy(self) -> None:
+        self._copies.append(self._learned())
+
     async def start(self, info: RunInfo, request_stop: Callable[[], None]) -> None:
-        self._write(self._learner.learned())
+        self._write(self._learned())
         self._thread = ThreadPoolExecutor(1, "evotick-keeper")
         self._writing = self._thread.submit(lambda: None)
-        self._learner.before_reset = lambda: self._copies.append(self._learner.learned())
 
     def observe(self, tick: Tick) -> None:
         if time.monotonic() >= self._due_s and self._writing.done():
             self._writing.result()
             self._due_s = time.monotonic() + _SAVE_EVERY_S
-            self._writing = self._thread.submit(self._write, self._learner.learned())
+            self._writing = self._thread.submit(self._write, self._learned())
 
     async def close(self, ending: str) -> None:
         with self._thread:
-            await asyncio.wrap_future(self._thread.submit(self._write, self._learner.learned()))
+            await asyncio.wrap_future(self._thread.submit(self._write, self._learned()))
 
     def _write(self, learned: Learned) -> None:
         while self._copies:  # First, so that the old life is never nowhere.

@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from evotick_evolution.kinds import base
 from evotick_evolution.runs.champion import Champion
-from evotick_runtime.controllers.batch import BatchController, BatchOfOne
-from evotick_runtime.controllers.hebbian import HebbianNets
+from evotick_runtime.controllers.batch import BatchController, BatchOfOne, LearningNets
 from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Command, Observation
+from evotick_runtime.recovery.self_model import SelfModel
 from evotick_sims.trials import Trial
 
 LEARNING, LIFE = "learning", "life"
@@ -23,8 +23,10 @@ class Learned(msgspec.Struct, frozen=True):
     champion: str = ""
     """A digest of the genome that this was learned with."""
     life: Annotated[int, Meta(ge=0, lt=2**31)] = 0
-    weights: tuple[Annotated[float, Meta(ge=0, le=1)], ...] = ()
+    weights: tuple[Annotated[float, Meta(ge=-5, le=5)], ...] = ()
     activity: tuple[Annotated[float, Meta(ge=0, le=2)], ...] = ()
+    self_model: SelfModel | None = None
+    """What recovery has found."""
 
 
 def digest_of(champion: Champion) -> str:
@@ -38,7 +40,7 @@ class Learner(BatchOfOne):
         kind = champion.experiment.controller
         super().__init__(self._born, kind.inputs, kind.outputs)
         self._champion, self._seed, self._learned = champion, seed, learned
-        self.life = learned.life if learned else 0
+        self.life, self._learns = learned.life if learned else 0, kind.learns()
         self.before_reset: Callable[[], None] = lambda: None
         self._batch = self._born()
 
@@ -47,25 +49,25 @@ class Learner(BatchOfOne):
             self.before_reset()
             self.life, self._learned = life, None
             self._batch = self._born()
-        if isinstance(self._batch, HebbianNets):
+        if isinstance(self._batch, LearningNets):
             self._batch.learning = observation[LEARNING] > 0
         return super().act(observation)
 
     def learned(self) -> Learned:
-        net = self._batch
-        assert isinstance(net, HebbianNets)
+        net, learned = self._batch, Learned(VERSION, digest_of(self._champion), self.life)
+        if not (self._learns and isinstance(net, LearningNets)):
+            return learned
         weights, activity = (tuple(each[0, :, 0].tolist()) for each in (net.weights, net.activity))
-        return Learned(VERSION, digest_of(self._champion), self.life, weights, activity)
+        return msgspec.structs.replace(learned, weights=weights, activity=activity)
 
     def _born(self) -> BatchController:
         net, learned = (
             self._champion.batch(Trial((self._seed, self.life) if self.life else (self._seed,))),
             self._learned,
         )
-        if learned:
-            sizes = (net.weights.shape[1], net.neurons) if isinstance(net, HebbianNets) else None
-            if (len(learned.weights), len(learned.activity)) != sizes:
+        if learned and learned.weights:
+            sizes = (len(learned.weights), len(learned.activity))
+            if not (isinstance(net, LearningNets) and sizes == (net.weights.shape[1], net.activity.shape[1])):
                 raise InputError("the learned state is for another network; use the champion that learned it")
-            assert isinstance(net, HebbianNets)
             net.weights[0, :, 0], net.activity[0, :, 0] = learned.weights, learned.activity
         return net

@@ -2,40 +2,32 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from msgspec import structs
 
+from evotick_evolution.adaptation.periods import Period, Periods
 from evotick_evolution.envs.changes import Change
 from evotick_evolution.envs.robots import simulated_robot
+from evotick_evolution.envs.scenario import Score
 from evotick_evolution.envs.tick_recorder import TickRecorder
 from evotick_evolution.envs.vary import drawn
 from evotick_evolution.runs.champion import Champion
 from evotick_evolution.tasks.base import Task, one_each
+from evotick_evolution.tasks.driving_score import scores_of
 from evotick_runtime.interfaces import RunInfo, Tick
 from evotick_sims.trials import Trial
-
-
-class Period(NamedTuple):
-    """The time between two changes."""
-
-    seconds: float
-    fitness: float
 
 
 class OnlineScorer:
     """An observer. It scores one trial's length at a time, so that its memory does not grow."""
 
     def __init__(self, champion: Champion, task: Task, trial: Trial) -> None:
-        self._experiment, self._task = structs.replace(drawn(champion.experiment, trial), change=()), task
+        self._experiment, self._task = (
+            structs.replace(drawn(champion.experiment, trial), change=(), score=Score()),
+            task,
+        )
         self.robot = simulated_robot(self._experiment, task.rules, trial, champion.genome)
-        self.periods: list[Period] = []
-        self._seconds = self._fitness_seconds = 0.0
-
-    @property
-    def fitness(self) -> float | None:
-        seconds = sum(period.seconds for period in self.periods)
-        return sum(period.seconds * period.fitness for period in self.periods) / seconds if seconds else None
+        self.periods = Periods()
 
     def inspect(self) -> Mapping[str, float]:
         return {
@@ -78,11 +70,9 @@ class OnlineScorer:
         if steps := self._window.steps:
             run = self._window.trajectory(whole_trial=not self.robot.simulation.active[0])
             fitness = float(one_each(self._task.fitness, run)[0])
-            self._fitness_seconds += fitness * self._step_s * (self._window.room if self._task.is_summed else steps)
-            self._seconds += steps * self._step_s
+            fitness *= self._window.room / steps if self._task.is_summed else 1
+            self.periods.add(Period(steps * self._step_s, fitness, float(scores_of(run)[:steps].mean())))
 
     def _end_period(self) -> None:
         self._score_window()
-        if self._seconds:
-            self.periods.append(Period(round(self._seconds, 6), self._fitness_seconds / self._seconds))
-        self._seconds = self._fitness_seconds = 0.0
+        self.periods.end()

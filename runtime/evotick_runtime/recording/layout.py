@@ -106,6 +106,7 @@ def _tick_schema(start: Start, inner_names: Iterable[str]) -> JsonSchema:
         commands=_numbers(channel.name for channel in start.commands),
         inner=_numbers(inner_names),
         stale=_list_of(_TEXT),
+        diagnosis=_list_of(_TEXT),
         fault=_TEXT,
         acted={"type": "boolean"},
     )

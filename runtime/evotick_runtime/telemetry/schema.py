@@ -83,6 +83,7 @@ class TickMessage(Message, frozen=True, tag="tick"):
     stale: list[str]
     fault: str
     acted: bool
+    diagnosis: list[str] = []
 
     @classmethod
     def of(cls, tick: Tick) -> Self:
@@ -102,6 +103,7 @@ class TickMessage(Message, frozen=True, tag="tick"):
             stale=list(tick.stale),
             fault=short_text(tick.fault or ""),
             acted=tick.acted,
+            diagnosis=list(tick.diagnosis),
         )
 
     def to_tick(self, jpeg: bytes | None = None) -> Tick:
@@ -118,6 +120,7 @@ class TickMessage(Message, frozen=True, tag="tick"):
             acted=self.acted,
             inner=self.inner,
             jpeg=jpeg,
+            diagnosis=tuple(self.diagnosis),
         )
 
 

@@ -14,13 +14,15 @@ export const weights = {
   draw(section) {
     const all = weightsOf(state.ticks.at(-1));
     const { pen, width, height } = freshCanvas(section);
-    const count = Math.round(Math.sqrt(all.length));
-    const side = Math.min(width, height) / count;
-    pen.translate((width - side * count) / 2, 0);
-    for (const [name, weight] of all) {
-      const [, post, pre] = name.match(WEIGHT);
-      pen.fillStyle = faded(weight < 0 ? colours.second : colours.warm, 0.05 + Math.abs(weight));
-      pen.fillRect(pre * side, post * side, side - 1, side - 1);
+    const cells = all.map(([name, weight]) => [...name.match(WEIGHT).slice(1).map(Number), weight]);
+    const posts = [...new Set(cells.map(([post]) => post))];
+    const pres = [...new Set(cells.map(([, pre]) => pre))].sort((a, b) => a - b);
+    const largest = Math.max(1, ...cells.map(([, , weight]) => Math.abs(weight)));
+    const side = Math.min(width / pres.length, height / posts.length);
+    pen.translate((width - side * pres.length) / 2, 0);
+    for (const [post, pre, weight] of cells) {
+      pen.fillStyle = faded(weight < 0 ? colours.second : colours.warm, 0.05 + Math.abs(weight) / largest);
+      pen.fillRect(pres.indexOf(pre) * side, posts.indexOf(post) * side, side - 1, side - 1);
     }
   },
 };
@@ -30,6 +32,17 @@ export const changes = {
   visible: () => state.start.mode === "run" && state.start.scene.changeable === true,
   draw(section) {
     for (const control of section.querySelectorAll("button")) control.disabled = !state.connected;
+  },
+};
+
+export const diagnosis = {
+  id: "diagnosis",
+  visible: () => state.start.scene.recovery !== undefined && state.ticks.length > 0,
+  draw(section) {
+    const tick = state.ticks.at(-1);
+    const lines = tick.diagnosis.length ? tick.diagnosis : ["no fault found"];
+    section.querySelector("small").textContent = tick.inner.probing ? "testing itself" : "";
+    section.querySelector("p").textContent = lines.join("; ");
   },
 };
 

@@ -7,13 +7,13 @@ import { commands, inner, senses } from "./channels.js";
 import { chip } from "./chip.js";
 import { fitness } from "./fitness.js";
 import { drawHeader } from "./header.js";
-import { changes, weights, wireChanges } from "./learning.js";
+import { changes, diagnosis, weights, wireChanges } from "./learning.js";
 import { decode, encodeTextMap } from "./msgpack.js";
 import { receive, state } from "./state.js";
 import { timing } from "./timing.js";
 import { view } from "./view.js";
 
-const PANELS = [arena, fitness, changes, view, senses, commands, chip, weights, timing, camera, inner];
+const PANELS = [arena, fitness, diagnosis, changes, view, senses, commands, chip, weights, timing, camera, inner];
 const token = new URLSearchParams(location.hash.slice(1)).get("token");
 let drawPending = false;
 

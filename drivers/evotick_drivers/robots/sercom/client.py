@@ -24,7 +24,7 @@ class SercomRobot(RobotBody):
 
     def __init__(self, address: Address, model: RobotModel, needs: Needs) -> None:
         self.model, self._in_lockstep = model, needs.in_lockstep
-        extras = _extras(address, model, needs.channels)
+        extras = _extras(address, model, [*needs.channels, *needs.wishes])
         self._queries = [model.proximity, *(query for name, query in model.options.items() if name in extras)]
         self._reads_speeds = _WHEELS in extras
         self.full_drive: int = model.scale.chosen(address, needs.top_speed_cm_s, model.name)
