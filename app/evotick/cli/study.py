@@ -27,4 +27,9 @@ def study(
         + (f", in a median of {row['median_evaluations']:.0f} evaluations" if row["median_evaluations"] else "")
         for row in result.summary
     ]
+    lines += [
+        f"{row['condition']}, {row['test']}: "
+        + ", ".join(f"{name.replace('_', ' ')} {share:.1%}" for name, share in row.items() if isinstance(share, float))
+        for row in result.shares
+    ]
     show(result.to_dict(), "\n".join([*lines, f"Report: {result.report.resolve()}"]), as_json)

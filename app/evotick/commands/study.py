@@ -30,6 +30,8 @@ class Studied(Result):
     transfer: list[dict[str, Any]]
     comparisons: list[dict[str, Any]]
     report: Path
+    shares: list[dict[str, Any]]
+    """Empty unless the study has a baseline."""
 
 
 def study(
@@ -77,7 +79,8 @@ def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> S
         tables.comparison_rows(runs, tests),
     )
     files = {"runs": runs, "generations": tables.generation_rows(outcomes), "tests": tests, "summary": summary}
-    for name, rows in (files | {"comparisons": comparisons}).items():
+    shares = tables.share_rows(tests, plan.baseline, plan.groups) if plan.baseline else []
+    for name, rows in (files | {"comparisons": comparisons} | ({"shares": shares} if shares else {})).items():
         write_table(out / f"{name}.csv", rows)
     by_task: dict[str, dict[str, list[Finished]]] = defaultdict(lambda: defaultdict(list))
     for row, (run, finished) in zip(runs, outcomes, strict=True):
@@ -93,6 +96,7 @@ def _publish(plan: Plan, outcomes: Sequence[Outcome], out: Path, text: str) -> S
         "of the last stages; a12 is the chance that the first condition's value is the greater."
     )
     facts = {"Conditions": len(plan.conditions), "Seeds": len(plan.seeds), "Runs": len(runs)}
-    sections: dict[str, str | Rows] = {"Summary": summary, **figures, "Transfer": transfer, "Comparisons": comparisons}
+    sections: dict[str, str | Rows] = {"Summary": summary, **figures, f"Shares of {plan.baseline}": shares}
+    sections |= {"Transfer": transfer, "Comparisons": comparisons}
     write_page(out / "report.html", plan.title, subtitle, facts, sections, text)
-    return Studied(len(runs), summary, transfer, comparisons, out / "report.html")
+    return Studied(len(runs), summary, transfer, comparisons, out / "report.html", shares)

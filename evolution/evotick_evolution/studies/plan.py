@@ -31,11 +31,13 @@ class _Test(Struct, forbid_unknown_fields=True):
     settings: Table = {}
     trials: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     wire: Wire | None = None
+    group: Name | None = None
 
 
 class _Condition(Struct, forbid_unknown_fields=True):
     name: Name
     settings: Table = {}
+    test_settings: Table = {}
     stages: Annotated[tuple[Table, ...], Meta(min_length=1, max_length=100)] = ({},)
     test: Annotated[tuple[_Test, ...], Meta(max_length=100)] = ()
 
@@ -46,6 +48,8 @@ class _File(Struct, forbid_unknown_fields=True):
     title: str = ""
     version: Literal[1] = 1
     settings: Table = {}
+    test_settings: Table = {}
+    baseline: Name | None = None
     test: Annotated[tuple[_Test, ...], Meta(max_length=100)] = ()
 
 
@@ -77,6 +81,10 @@ class Plan:
     title: str
     seeds: list[int]
     conditions: list[Condition]
+    baseline: str | None
+    """The test of whose results the others' are given as shares."""
+    groups: dict[str, list[str]]
+    """Tests whose shares are also given together."""
 
 
 def read_plan(
@@ -101,7 +109,13 @@ def read_plan(
             )
         except InputError as error:
             raise InputError(f"{path}, condition {condition.name!r}: {error}") from None
-    return Plan(file.title or path.stem, numbers, conditions)
+    if file.baseline not in (None, *(test.name for test in file.test)):
+        raise InputError(f"{path}: the baseline {file.baseline!r} must name one of the tests that all conditions have")
+    groups: dict[str, list[str]] = {}
+    for test in (*file.test, *(each for condition in file.condition for each in condition.test)):
+        if test.group:
+            groups.setdefault(test.group, []).append(test.name)
+    return Plan(file.title or path.stem, numbers, conditions, file.baseline, groups)
 
 
 def _condition(
@@ -135,7 +149,10 @@ def _condition(
     _check_distinct([test.name for test in (*file.test, *condition.test)], "the test")
     for test in (*file.test, *condition.test):
         try:
-            experiment = _prepared(changed_for_test(stages[-1], test.settings, folder), fitness)
+            experiment = stages[-1]
+            for settings in (file.test_settings, condition.test_settings, test.settings):
+                experiment = changed_for_test(experiment, settings, folder)
+            experiment = _prepared(experiment, fitness)
             if type(experiment.controller) is not type(stages[-1].controller) or (test.wire and experiment.voice):
                 raise ValueError("it needs the same kind of controller, and a robot if it has a wire")
             experiment.kind.load(stages[-1].kind.dump(stages[-1].kind.paper_initial(stream)))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -86,9 +86,40 @@ def summary_rows(runs: Rows) -> Rows:
 def transfer_rows(tests: Rows) -> Rows:
     return [
         {"condition": name, "test": test}
-        | {f"mean_{column}": _mean(own, column) for column in ("fitness", "success_rate", "crash_rate")}
+        | {
+            f"mean_{column}": _mean(own, column)
+            for column in ("fitness", "success_rate", "crash_rate", *_score_columns(own[0]))
+        }
         for (name, test), own in grouped(tests, "condition", "test").items()
     ]
+
+
+def share_rows(tests: Rows, baseline: str, groups: Mapping[str, Sequence[str]]) -> Rows:
+    """The mean of each champion's result as a share of its own in the baseline: for each group, then for each test."""
+    usual = {(row["condition"], row["seed"]): row for row in tests if row["test"] == baseline}
+    shares = [
+        {"condition": row["condition"], "test": row["test"]}
+        | {
+            column: _share(row[column], usual[row["condition"], row["seed"]].get(column))
+            for column in _score_columns(row) or ["fitness"]
+        }
+        for row in tests
+        if row["test"] != baseline
+    ]
+    together = [row | {"test": group} for group, names in groups.items() for row in shares if row["test"] in names]
+    return [
+        {"condition": name, "test": test} | {column: _mean(own, column) for column in list(own[0])[2:]}
+        for rows in (together, shares)
+        for (name, test), own in grouped(rows, "condition", "test").items()
+    ]
+
+
+def _score_columns(row: Mapping[str, Any]) -> list[str]:
+    return [column for column in row if column.startswith("score")]
+
+
+def _share(value: float | None, usual: float | None) -> float | None:
+    return None if value is None or usual is None or usual <= 0 else value / usual
 
 
 def comparison_rows(runs: Rows, tests: Rows) -> Rows:
@@ -113,5 +144,5 @@ def _fitness(rows: Rows) -> Sample:
 
 
 def _mean(rows: Rows, column: str) -> float | None:
-    values = [row[column] for row in rows]
-    return None if None in values else float(np.mean(values))
+    values = [row.get(column) for row in rows]
+    return None if None in values else float(np.mean(np.array(values)))
