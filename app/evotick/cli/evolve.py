@@ -45,13 +45,16 @@ def demo(
 def evolve(
     task: Annotated[
         str,
-        Argument(metavar="TASK|FILE.toml", help="avoid, homing, maze, light-switch, predator-prey, voice, or a file."),
+        Argument(
+            metavar="TASK|FILE.toml", help="avoid, homing, maze, light-switch, t-maze, predator-prey, voice, or a file."
+        ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     seed: Seed = None,
     generations: Annotated[int | None, Option(metavar="N", help="Give up after this many.")] = None,
     controller: Annotated[
-        str | None, Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, fixed, routing, threshold, linear or dyna.")
+        str | None,
+        Option(metavar="KIND", help="fpta, mlp, ctrnn, plastic, modulated, fixed, routing, threshold, linear or dyna."),
     ] = None,
     search: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the paper's GA.")] = None,
     start_from: Annotated[Path | None, Option("--from", metavar="DIR", help="Breed from this run.")] = None,
@@ -59,6 +62,7 @@ def evolve(
     chip: Annotated[
         list[str] | None, Option(metavar="URL", help="Evolve on this chip. Repeat it to share the work.")
     ] = None,
+    robot: Annotated[str | None, Option(metavar="URL", help="Evolve on this robot, in real time.")] = None,
     workers: Workers = None,
     overrides: Overrides = None,
     dashboard: Dashboard = False,
@@ -76,6 +80,7 @@ def evolve(
         settings=overrides or (),
         start_from=start_from,
         data=data,
+        robot=robot,
         chip=chip,
         workers=workers,
         dashboard=dashboard,
@@ -127,14 +132,11 @@ def _number(value: float | None) -> str:
 
 
 def _evolved_text(result: "Evolved", *more: str) -> str:
+    goal = "" if result.reached is None else f" and met {result.reached:.0%} of its goal"
+    crashes = "" if result.crashes is None else f" and crashed in {result.crashes}"
     lines = [
         f"{_VERDICTS[result.success]} after {result.generations} generations and {result.evaluations} evaluations.",
-        f"On {result.trials} fresh trials the champion scored {_number(result.fitness)} "
-        + (
-            f"and crashed in {result.crashes}."
-            if result.reached is None
-            else f"and met {result.reached:.0%} of its goal."
-        ),
+        f"On {result.trials} fresh trials the champion scored {_number(result.fitness)}{goal or crashes}.",
         *more,
         f"Champion: {result.champion}",
         f"Report:   {result.report.resolve()}",

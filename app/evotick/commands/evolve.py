@@ -1,6 +1,5 @@
 """`evolve`: from settings to a run folder with a champion and a report."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evotick.commands.backends import ChipUrls, open_backend
+from evotick.commands.evolve_on_robot import defaults_for, robot_backend
 from evotick.commands.observers import watch_evolution
 from evotick.commands.progress import progress_bar
 from evotick.commands.results import Result
@@ -22,9 +22,20 @@ from evotick_evolution.kinds.base import Kind
 from evotick_evolution.runs.checkpoint import Checkpoint, load_checkpoint
 from evotick_evolution.runs.folder import RunFolder
 from evotick_evolution.runs.loading import TaskOrFile, load_experiment, warn_of_idle_settings
-from evotick_evolution.runs.loop import best_so_far, initialise, outcome_of, rival_champion, run_generations
+from evotick_evolution.runs.loop import (
+    ON_CHIP,
+    ON_ROBOT,
+    best_so_far,
+    initialise,
+    outcome_of,
+    rival_champion,
+    run_generations,
+)
 from evotick_evolution.runs.own_fitness import name_of, task_of
 from evotick_evolution.searches.base import Search
+from evotick_runtime.errors import InputError
+from evotick_runtime.interfaces import Body, Clock
+from evotick_runtime.process.stopping import StopRequest
 
 _PATHS_EVERY_S = 2.0
 
@@ -39,8 +50,9 @@ class Evolved(Result):
     """The champion's mean score over fresh sets of trials, which decided nothing."""
     reached: float | None
     """The share of those trials, or of the words in them, that reached the task's goal."""
-    crashes: int
-    squares: float
+    crashes: int | None
+    squares: float | None
+    """These two are None on a robot, which cannot tell."""
     trials: int
     """How many fresh trials the figures above come from."""
     champion: Path
@@ -61,6 +73,8 @@ def evolve(
     start_from: str | Path | None = None,
     data: str | Path | None = None,
     chip: ChipUrls = None,
+    robot: str | Body | None = None,
+    clock: Clock | None = None,
     workers: int | None = None,
     progress: bool = True,
     dashboard: bool = False,
@@ -69,22 +83,29 @@ def evolve(
     """Evolve a controller for a task or an experiment file. The same call on the same `out` resumes.
 
     A run resumes with its stored settings. Any that are given must agree with those, but for `generations`.
+    With `robot`, every trial is played on that robot and scored from its own senses. A `VirtualClock` is for
+    an emulator in lockstep.
     """
     named = {"seed": seed, "generations": generations, "controller": controller, "search": search}
     named |= {"arena": arena, "voice.data": data}  # type: ignore[dict-item]
     overrides = {key: value for key, value in named.items() if value is not None} | dict(override_pairs(settings))
     resumed = RunFolder(out).stored()
-    experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None)
+    if robot and chip:
+        raise InputError("trials are played on a robot or on remote chips, and not on both; leave one out")
+    defaults = defaults_for(robot) if robot else {}
+    experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None, defaults)
     goal = task_of(experiment, fitness)
     warn_of_idle_settings(experiment, goal)
     earlier = load_checkpoint(RunFolder(start_from).checkpoint_file) if start_from else None
-    first = initialise(experiment, goal, earlier, bool(chip), resumed)
+    stop = StopRequest()
+    on_robot = robot_backend(robot, experiment, goal, RunFolder(out).path, stop, clock) if robot else None
+    first = initialise(experiment, goal, earlier, ON_ROBOT if robot else ON_CHIP * bool(chip), resumed)
     with ExitStack() as stack:
-        backend = stack.enter_context(open_backend(chip, workers))
+        backend = stack.enter_context(on_robot or open_backend(chip, workers))
         folder = stack.enter_context(RunFolder(out))
         checkpoint = folder.resume(first)
         show = stack.enter_context(progress_bar(checkpoint, progress))
-        publish = stack.enter_context(_dashboard(checkpoint, backend, port)) if dashboard else None
+        publish = stack.enter_context(_dashboard(checkpoint, backend, port, stop)) if dashboard else None
 
         def keep_going(latest: Checkpoint) -> bool:
             show(latest)
@@ -103,8 +124,8 @@ def evolve(
         outcome.evaluations,
         champion.fitness,
         summary.reached if goal.reached else None,
-        summary.crashes,
-        summary.squares,
+        None if robot else summary.crashes,
+        None if robot else summary.squares,
         summary.trials,
         folder.champion_file,
         folder.report_file,
@@ -112,11 +133,14 @@ def evolve(
 
 
 @contextmanager
-def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Callable[[Checkpoint], bool]]:
+def _dashboard(
+    resumed: Checkpoint, backend: Backend, port: int, stop: StopRequest
+) -> Iterator[Callable[[Checkpoint], bool]]:
     """Yield a function that publishes a generation, and returns false once the stop button is pressed."""
-    experiment, stop = resumed.experiment, threading.Event()
-    paths_due_s = 0.0
-    with watch_evolution(scene=arena_scene(in_sample_arena(experiment)), request_stop=stop.set, port=port) as watcher:
+    experiment, paths_due_s = resumed.experiment, 0.0
+    with watch_evolution(
+        scene=arena_scene(in_sample_arena(experiment)), request_stop=stop.request, port=port
+    ) as watcher:
 
         def publish(latest: Checkpoint) -> bool:
             nonlocal paths_due_s
@@ -126,7 +150,7 @@ def _dashboard(resumed: Checkpoint, backend: Backend, port: int) -> Iterator[Cal
                 message["paths"] = [path_cm[::2].tolist() for path_cm in paths_cm(run)]
                 paths_due_s = time.monotonic() + _PATHS_EVERY_S
             watcher.publish(message)
-            return not stop.is_set()
+            return not stop.reason
 
         for generation in resumed.history:
             watcher.publish(generation.row())

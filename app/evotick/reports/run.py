@@ -10,7 +10,7 @@ from evotick_evolution.analysis.traces import first_view, sample_run, weight_tra
 from evotick_evolution.evaluation.backends import Backend
 from evotick_evolution.evaluation.evaluator import Evaluator
 from evotick_evolution.runs.champion import Champion
-from evotick_evolution.runs.loop import Outcome
+from evotick_evolution.runs.loop import ON_ROBOT, Outcome
 from evotick_evolution.searches.coevolution import master_tournament
 from evotick_evolution.tasks.base import Task
 from evotick_runtime.perception.filters import drawing
@@ -24,7 +24,8 @@ def write_report(path: Path, outcome: Outcome, task: Task, backend: Backend) -> 
     facts: dict[str, object] = {"Fitness": summary.fitness}
     if task.reached:
         facts["Labelled rightly" if experiment.voice else "Reached the goal"] = f"{summary.reached:.1%}"
-    if experiment.arena:
+    is_on_robot = outcome.checkpoint.origin.endswith(ON_ROBOT)
+    if experiment.arena and not is_on_robot:
         facts |= {"Touched a wall": f"{summary.crashes} of {summary.trials}", "Squares a trial": summary.squares}
     facts |= {"Generations": f"{outcome.champion.generation:,}", "Evaluations": f"{outcome.evaluations:,}"}
     settings = experiment.table()
@@ -33,6 +34,8 @@ def write_report(path: Path, outcome: Outcome, task: Task, backend: Backend) -> 
         f"{settings['controller']['kind']} controller, {settings['search']['name']} search, "
         f"seed {experiment.seed}. The champion's figures are from {summary.trials} fresh trials."
     )
+    if is_on_robot:
+        subtitle += " All trials were played on the robot, but the paths below are simulated."
     if experiment.voice and not experiment.voice.data:
         subtitle += " The words are synthetic, and much easier than speech."
     figures = dict([*_run_figures(outcome, task, backend), *_champion_figures(outcome.champion, task, backend)])

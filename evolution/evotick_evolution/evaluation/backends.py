@@ -1,9 +1,11 @@
 """Where batches of trials are played: on this machine's cores, or on chips at the end of sockets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
+
+from numpy.typing import NDArray
 
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.vary import drawn_part
@@ -16,6 +18,8 @@ Result = TypeVar("Result")
 Batch = tuple[Genomes, Sequence[Trial]]
 Play = Callable[[BatchController, Genomes, Sequence[Trial]], Result]
 
+Measures = Mapping[str, NDArray[Any]]
+
 _MAX_BATCH_STEPS = 400_000
 
 
@@ -27,6 +31,10 @@ class Backend(ABC):
     @abstractmethod
     def map(self, scenario: Scenario, play: Play[Result], batches: Sequence[Batch]) -> list[Result]:
         """Play each batch with controllers that are made from its genomes."""
+
+    def measure(self, scenario: Scenario, play: Play[Measures], batches: Sequence[Batch]) -> list[Measures]:
+        """The same, for trials that are scored. A backend that has a world of its own overrides this."""
+        return self.map(scenario, play, batches)
 
     @abstractmethod
     def close(self) -> None: ...

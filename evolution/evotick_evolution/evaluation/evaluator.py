@@ -1,6 +1,6 @@
 """Score genomes: cut the work into batches, roll each out, and put the results together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
@@ -14,7 +14,7 @@ from evotick_evolution.envs.base import MakeEnv
 from evotick_evolution.envs.open_loop import Probe
 from evotick_evolution.envs.scenario import Scenario
 from evotick_evolution.envs.trajectory import Trajectory, joined
-from evotick_evolution.evaluation.backends import Backend, Result
+from evotick_evolution.evaluation.backends import Backend, Batch, Measures, Play, Result
 from evotick_evolution.evaluation.scores import Scores, concatenated
 from evotick_evolution.evaluation.streams import StreamId, fresh_trials
 from evotick_evolution.kinds.base import Genome, Genomes, Kind, stacked
@@ -26,6 +26,7 @@ from evotick_sims.trials import Trial
 TRIALS_AN_EVALUATION = 6
 """As in the paper. A genome that is given fewer still costs a whole evaluation."""
 
+Apply = Callable[[Scenario, Play[Result], Sequence[Batch]], list[Result]]
 Reduce = Callable[[Trajectory, BatchController], Result]
 
 
@@ -49,7 +50,7 @@ class Evaluator:
         """Every genome meets the same trials: by default, this generation's. Each has had `after` trials before."""
         trials = trials or self.trials()
         self._count(len(genomes), len(trials), after)
-        return self._scores(self.task.make_env, partial(_measures, self.task), genomes, trials)
+        return self._scores(self.backend.measure, self.task.make_env, partial(_measures, self.task), genomes, trials)
 
     @property
     def kind(self) -> Kind:
@@ -73,7 +74,9 @@ class Evaluator:
         """The answers, with genomes and cases as their first two axes."""
         self._count(len(genomes), 1)
         nominal = self.on(vary.only_obstacles(self.scenario))
-        return nominal._scores(probe.make_env, lambda run, _: {"": probe.answers(run)}, genomes, probe.trials)[""]
+        return nominal._scores(
+            self.backend.map, probe.make_env, lambda run, _: {"": probe.answers(run)}, genomes, probe.trials
+        )[""]
 
     def trajectory(self, genome: Genome, trials: Sequence[Trial]) -> Trajectory:
         """Every step of one genome's trials."""
@@ -82,7 +85,9 @@ class Evaluator:
     def trajectories(self, genome: Genome, trials: Sequence[Trial]) -> list[Trajectory]:
         """The same, batch by batch. Each has the arena's size and zones that its trials drew."""
         self._count(1, len(trials))
-        ((_, runs),) = self._grid(self.task.make_env, _without_scenario, [genome], trials, only_ir=False)
+        ((_, runs),) = self._grid(
+            self.backend.map, self.task.make_env, _without_scenario, [genome], trials, only_ir=False
+        )
         firsts = accumulate((run.running.shape[1] for run in runs), initial=0)
         return [
             replace(run, scenario=vary.for_batch(self.scenario, trials[n]))
@@ -94,17 +99,29 @@ class Evaluator:
         self.cost.trials += genomes * (max(after + trials, TRIALS_AN_EVALUATION) - paid)
 
     def _scores(
-        self, make_env: MakeEnv, reduce: Reduce[Mapping[str, NDArray[Any]]], genomes: Genomes, trials: Sequence[Trial]
+        self,
+        apply: Apply[Measures],
+        make_env: MakeEnv,
+        reduce: Reduce[Measures],
+        genomes: Genomes,
+        trials: Sequence[Trial],
     ) -> Scores:
-        def by_genome(count: int, measures: Mapping[str, NDArray[Any]]) -> Scores:
+        def by_genome(count: int, measures: Measures) -> Scores:
             shaped = {name: values.reshape(count, -1, *values.shape[1:]) for name, values in measures.items()}
             return Scores(shaped, self.scenario.trial.average)
 
-        grid = self._grid(make_env, reduce, genomes, trials, only_ir=self.task.reads_only_ir)
+        grid = self._grid(apply, make_env, reduce, genomes, trials, only_ir=self.task.reads_only_ir)
         return concatenated([concatenated([by_genome(count, part) for part in row], 1) for count, row in grid], 0)
 
     def _grid(
-        self, make_env: MakeEnv, reduce: Reduce[Result], genomes: Genomes, trials: Sequence[Trial], *, only_ir: bool
+        self,
+        apply: Apply[Result],
+        make_env: MakeEnv,
+        reduce: Reduce[Result],
+        genomes: Genomes,
+        trials: Sequence[Trial],
+        *,
+        only_ir: bool,
     ) -> list[tuple[int, list[Result]]]:
         """For each group of genomes, its size and its result on each group of trials."""
         alike = vary.batches(self.scenario, trials)
@@ -113,7 +130,7 @@ class Evaluator:
         trial_groups = [own[first : first + trials_each] for own in alike for first in range(0, len(own), trials_each)]
         batches = [(some, few) for some in groups for few in trial_groups]
         play = partial(_play, self.scenario, make_env, reduce, only_ir)
-        results = iter(self.backend.map(self.scenario, play, batches))
+        results = iter(apply(self.scenario, play, batches))
         return [(len(some), [next(results) for _ in trial_groups]) for some in groups]
 
 

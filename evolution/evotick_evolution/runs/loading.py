@@ -1,8 +1,9 @@
 """How a task's defaults, a user's files and overrides combine into an experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
@@ -39,15 +40,22 @@ _OWN_FITNESS_SEARCH = {"population": 48, "parents": 6}
 
 
 def load_experiment(
-    task_or_file: TaskOrFile, overrides: Overrides = (), own_fitness: str = "", begun: Experiment | None = None
+    task_or_file: TaskOrFile,
+    overrides: Overrides = (),
+    own_fitness: str = "",
+    begun: Experiment | None = None,
+    defaults: Mapping[str, Any] = {},
 ) -> Experiment:
-    """`own_fitness` names a function that replaces the task's. A run that has `begun` has its own defaults."""
+    """`own_fitness` names a function that replaces the task's, and `defaults` go on top of the task's settings.
+
+    A run that has `begun` has its own defaults.
+    """
     if isinstance(task_or_file, Task):
         task_or_file = replace(task_or_file, name=task_or_file.name or "own-task").name
     name = str(task_or_file)
     is_file = name not in all_tasks() and (isinstance(task_or_file, Path) or _names_a_file(name, Path()))
     layer = _file_layer(Path(name)) if is_file else Layer({"task": name})
-    experiment = experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun)
+    experiment = experiment_from([layer], overrides, name if is_file else "setting", own_fitness, begun, defaults)
     return with_data_found(experiment, Path(name)) if is_file else experiment
 
 
@@ -57,6 +65,7 @@ def experiment_from(
     source: object,
     own_fitness: str = "",
     begun: Experiment | None = None,
+    more_defaults: Mapping[str, Any] = {},
 ) -> Experiment:
     """Later layers win, and the last `task` among them may name another file."""
     task, layers = _with_inherited(layers)
@@ -64,6 +73,7 @@ def experiment_from(
     for layer in layers:
         check_version(layer.value.get("version", VERSION), VERSION, source)
     given, tasks_own = _override_layers(overrides, Path()), _override_layers(task_named(task).settings, Path())
+    tasks_own.append(Layer(more_defaults))
     chosen = [flattened(each.value).get("score.as_fitness") for each in (*tasks_own, *layers, *given)]
     has_other_fitness = bool(own_fitness or next((each for each in reversed(chosen) if each is not None), False))
     defaults, task_presets = _task_tables(task, has_other_fitness)

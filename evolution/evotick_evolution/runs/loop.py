@@ -31,7 +31,7 @@ from evotick_sims.trials import Trial
 SAVE_EVERY_S = 1.0
 _REVALIDATE_EVERY = 25
 """Generations between validations, in a run that goes on after its success."""
-_ON_CHIP = " on a remote chip"
+ON_CHIP, ON_ROBOT = " on a remote chip", " on a robot"
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,18 @@ def initialise(
     experiment: Experiment,
     task: Task,
     earlier: Checkpoint | None = None,
-    on_chip: bool = False,
+    where: str = "",
     resumed: Checkpoint | None = None,
 ) -> Checkpoint:
     """A run before its first generation. Whatever is wrong with it is raised here.
 
+    `where` is `ON_CHIP` or `ON_ROBOT` if its trials are not wholly simulated.
     One that is `resumed` needs no `earlier` run to be named again.
     """
     first = first_checkpoint(with_data_digest(task.prepare(experiment)), earlier)
-    origin = resumed.origin.removesuffix(_ON_CHIP) if resumed and not earlier else first.origin
+    origin = resumed.origin.removesuffix(ON_CHIP).removesuffix(ON_ROBOT) if resumed and not earlier else first.origin
     sample = sample_scores(first.experiment, task)
-    return replace(first, origin=origin + _ON_CHIP * on_chip, fitness_sample=sample)
+    return replace(first, origin=origin + where, fitness_sample=sample)
 
 
 def first_checkpoint(prepared: Experiment, earlier: Checkpoint | None) -> Checkpoint:
