@@ -8,6 +8,7 @@ import pytest
 
 import evotick
 from champions import random_champion
+from evotick_runtime.wheeled import IR_NAMES
 from rigs import Collector, reflex
 
 ROOM = {"arena": {"width_cm": 90, "height_cm": 90}, "trial.contact_ends": False}
@@ -149,3 +150,32 @@ def test_a_bad_answer_is_still_a_fault_and_other_bodies_are_refused():
     )
     with pytest.raises(evotick.InputError, match="`left` and `right`"):
         evotick.run(reflex, robot=body(), recover=True)
+
+
+def test_a_robot_that_means_to_spin_in_the_open_stays_where_it_is():
+    hall = {"arena": {"width_cm": 100, "height_cm": 100, "start_cm": [50, 50]}, "vary": {}, "robot.motor_noise": 0}
+    _, ticks = damaged({"learning": "on"}, hall, lambda _: {"left": -0.5, "right": 0.5})
+    assert {(tick.command["left"], tick.inner["x_cm"]) for tick in ticks} == {(-0.5, 50)}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_robot_with_any_faults_is_driven_within_its_limits_at_any_rate(seed):
+    stream = np.random.default_rng(seed)
+    pick = lambda *choices: choices[stream.integers(len(choices))]  # noqa: E731
+    robot = {
+        "model": pick("kjunior", "thymio", "khepera", "rover", "turtlebot3", "koala"),
+        "encoders": pick(True, False),
+    }
+    robot |= {"delay_s": pick(0, 0.6, 40), "wheel_gains": pick([1, 1], [0, 0], [3, 0.5]), "packet_loss": pick(0, 0.5)}
+    faults = [
+        {"swapped_motors": True, "delay_s": 2.0},
+        {"dead_sensors": IR_NAMES},
+        {"inverted_sensors": IR_NAMES[1:], "wheel_gains": [0, 1]},
+        {"stuck_sensors": dict.fromkeys(IR_NAMES, 0.5)},
+        {"swapped_sensors": [IR_NAMES], "wall_colour": "black"},
+    ]
+    champion = random_champion(draw=seed, controller="mlp", robot=robot, arena={"width_cm": 60, "height_cm": 60})
+    options = {"schedule": [pick(*faults) | {"at_s": at_s} for at_s in (0, 25)], "rate_hz": pick(1, 2.5, 10, 50)}
+    result = evotick.adapt(champion, fast=True, seconds=60, observers=[seen := Collector()], **options)
+    assert result.run.faults == 0
+    assert max(abs(value) for tick in seen.ticks for value in tick.command.values()) <= 1

@@ -10,7 +10,7 @@ from evotick_runtime.arrays import Floats
 from evotick_runtime.controllers.inputs import required_channels
 from evotick_runtime.recovery.flat_wall import FlatWall
 from evotick_runtime.recovery.recovery import Recovery
-from evotick_runtime.recovery.self_model import Design
+from evotick_runtime.recovery.self_model import SOUND_MOTORS, Design, is_invertible
 from evotick_runtime.wheeled import IR_NAMES
 from evotick_sims.flat_wall import wall_readings
 from evotick_sims.robot import Robot
@@ -31,9 +31,9 @@ def design_of(scenario: Scenario, robot: Robot) -> Design:
     wall = FlatWall(wall_readings(robot, names, headings_rad, gaps_cm), float(gaps_cm[1] / robot.top_speed_cm_s))
     bearings_rad = dict(zip(names, wall.bearings_rad(), strict=True))
     crossing_s = max(arena.width_cm, arena.height_cm) / robot.top_speed_cm_s
-    return Design(
-        bearings_rad, wall, 2 * robot.top_speed_cm_s / robot.wheel_base_cm, crossing_s, known.motor_map, known.delay_s
-    )
+    motor_map = known.motor_map if is_invertible(known.motor_map) else SOUND_MOTORS
+    spin_rad_s = 2 * robot.top_speed_cm_s / robot.wheel_base_cm
+    return Design(bearings_rad, wall, spin_rad_s, crossing_s, motor_map, known.delay_s)
 
 
 class RecoveringEnv:

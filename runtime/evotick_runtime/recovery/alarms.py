@@ -9,6 +9,7 @@ _PROGRESS_S, _LEAST_PROGRESS = 3.0, 0.25
 """Progress is a running mean of forward speed, far from obstacles."""
 _FAULTY_ERROR, _FAULTY_SENSORS_ERROR, _MORE_ERROR = 0.34, 0.6, 0.2
 """The error of foresight that shows a fault. Faults of the sensors, which encoders cannot find, make large ones."""
+_STRAIGHT = 0.15
 _SOUND_SHARE, _MOST_FAULTY_ERROR = 0.75, 0.9
 _MORE_PATIENCE, _FORGETTING_S = 3.0, 300.0
 """A false alarm multiplies the time for which its sign must last. That wears off while the sign is absent."""
@@ -71,9 +72,11 @@ class Alarms:
             self._longest_blind_s = max(self._longest_blind_s, 1.5 * self._lasted_s[Alarm.BLIND])
         self._patience[Alarm.BLIND] = max(self._patience[Alarm.BLIND], self._longest_blind_s / Alarm.BLIND.value)
         for alarm, shows in signs.items():
-            self._lasted_s[alarm] = (self._lasted_s[alarm] + step_s) * shows
+            counts = alarm is not Alarm.BLIND or abs(leftward) < _STRAIGHT * forward  # Circles cross no room.
+            self._lasted_s[alarm] = (self._lasted_s[alarm] + step_s * counts) * shows
             self._patience[alarm] -= (self._patience[alarm] - 1) * step_s / _FORGETTING_S * (not shows)
         self._false_error *= 1 - step_s / _FORGETTING_S
         due = (each for each in signs if self._lasted_s[each] >= each.value * self._patience[each])
-        # A robot that is only surprised can wait for a place where a test will show something.
-        return next((each for each in due if each is not Alarm.SURPRISED or nearest > _WELL_IN_VIEW), None)
+        # A test is of use only where there is something to see.
+        needed = {Alarm.SURPRISED: _WELL_IN_VIEW, Alarm.STALLED: _IN_VIEW}
+        return next((each for each in due if nearest >= needed.get(each, 0.0)), None)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import isawaitable
 
+from evotick_runtime.errors import InputError
 from evotick_runtime.interfaces import Clock, Command, Controller, Observation, Reading, WrappedController
 from evotick_runtime.logs import log
 from evotick_runtime.recovery.recovery import Recovery
@@ -20,6 +21,9 @@ class Recovering(WrappedController):
 
     def __init__(self, controller: Controller, design: Design, model: SelfModel | None = None) -> None:
         super().__init__(controller)
+        named = [name for pair in model.sensors.items() for name in (pair[0], pair[1].reads_for)] if model else []
+        if unknown := [name for name in named if name not in design.bearings_rad]:
+            raise InputError(f"the learned state is for a robot with {unknown[0]!r}; give this one a state of its own")
         self._design, self._first_model = design, model
         self._last_s = 0.0
         self._begin()

@@ -63,6 +63,8 @@ def errors_since(design: Design, history: History, from_s: float, model: SelfMod
 def squares_since(design: Design, history: History, from_s: float, model: SelfModel, motor_maps: Floats) -> Floats:
     """The error's numerator for each map, and its denominator, which says how much there was to go by."""
     samples, repair = history.since(from_s + model.delay_s), Repair(model, design)
+    if not samples:
+        return np.zeros((2, len(motor_maps)))
     times_s = np.array([each.t_s for each in samples])
     travel_s = history.travel(times_s - model.delay_s, model.lag_s)
     lasts, totals = np.searchsorted(times_s, times_s + _SPAN_S - 1e-6), np.zeros((2, len(motor_maps)))

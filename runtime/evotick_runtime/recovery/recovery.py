@@ -14,8 +14,8 @@ from evotick_runtime.recovery.repair import Repair
 from evotick_runtime.recovery.self_model import Design, SelfModel, is_invertible
 from evotick_runtime.wheeled import WHEEL_SPEED_NAMES
 
-_SAMPLE_S = 0.05
-"""At higher rates, some ticks are passed over."""
+_SAMPLE_S, _LONGEST_STEP_S = 0.05, 0.45
+"""At higher rates some ticks are passed over. At lower ones it cannot probe, as one step would take it off the spot."""
 _LEAST_SPEED = 0.1
 _GUESS_S, _GUESS_PROVED = 14.0, 0.3
 _FIRST_REST_S, _GAIN_EVERY_S = 5.0, 4.0
@@ -26,14 +26,10 @@ class Recovery:
 
     def __init__(self, design: Design, model: SelfModel | None = None) -> None:
         self._design, self._names = design, list(design.bearings_rad)
-        self._alarms, self._peak_speed, self._has_encoders, self._doubts_encoders = (
-            Alarms(design.crossing_s),
-            0.0,
-            False,
-            False,
-        )
+        self._alarms, self._peak_speed = Alarms(design.crossing_s), 0.0
+        self._has_encoders = self._doubts_encoders = self._may_be_misled = False
         self._motors_due_s = self._gain_due_s = self._guess_until_s = 0.0
-        self._motor_rest_s, self._may_be_misled = _FIRST_REST_S, False
+        self._motor_rest_s = _FIRST_REST_S
         self._believe(model or SelfModel.of(design))
         self.interrupt()
 
@@ -95,9 +91,10 @@ class Recovery:
         return self._has_encoders and is_invertible(self.model.encoder_map) and not self._doubts_encoders
 
     def _probe_if_due(self) -> Probe[None] | None:
-        return (self._check_encoders() if self._has_encoders else None) or (
-            self._check_progress() if self._names else None
-        )
+        if self._history.samples[-1].step_s > _LONGEST_STEP_S:
+            return None
+        probe = self._check_encoders() if self._has_encoders else None
+        return probe or (self._check_progress() if self._names else None)
 
     def _check_encoders(self) -> Probe[None] | None:
         history, model = self._history, self.model
@@ -113,10 +110,8 @@ class Recovery:
     def _check_progress(self) -> Probe[None] | None:
         history, latest = self._history, self._history.samples[-1]
         model = self._control_gain()
-        levels, (forward, leftward) = (
-            self._repair.levels(latest.proximity),
-            self._repair.motion(history.at(model.delay_s).command),
-        )
+        levels = self._repair.levels(latest.proximity)
+        forward, leftward = self._repair.motion(history.at(model.delay_s).command)
         self._foresight.update(history, model, self._repair)
         self._alarms.note_foresight(*self._foresight.errors(), self._knows_motors)
         self._may_be_misled &= not self._alarms.seems_sound
@@ -133,10 +128,8 @@ class Recovery:
         history = self._history
         model = without_overflow(self._design, history.samples[-1], self.model)
         if history.now_s >= max(self._gain_due_s, history.samples[0].t_s + WINDOW_S) and not self._guess:
-            self._gain_due_s, model = (
-                history.now_s + _GAIN_EVERY_S,
-                with_fitted_gain(self._design, history, model),
-            )
+            self._gain_due_s = history.now_s + _GAIN_EVERY_S
+            model = with_fitted_gain(self._design, history, model)
         if model is not self.model:
             self._believe(model)
             self._watch_afresh()
