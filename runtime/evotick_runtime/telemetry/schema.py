@@ -68,7 +68,7 @@ class Start(Message, frozen=True, tag="start"):
         return RunInfo(senses, commands, self.rate_hz, self.scene)
 
 
-class TickMessage(Message, frozen=True, tag="tick"):
+class TickMessage(Message, frozen=True, tag="tick", omit_defaults=True):
     index: Count
     t_s: float
     dt_s: float

@@ -3,7 +3,7 @@
 import { drawnByArena } from "./arena.js";
 import { drawnByChip } from "./chip.js";
 import { clamp, colours, element, extent, fillUnder, format, freshCanvas, scale, stroke } from "./draw.js";
-import { drawnByWeights } from "./learning.js";
+import { drawnByLearning } from "./learning.js";
 import { recentTicks, state } from "./state.js";
 
 const MAX_ROWS = 32;
@@ -11,7 +11,7 @@ const MAX_ROWS = 32;
 function innerChannels() {
   const names = Object.keys(state.ticks.at(-1)?.inner ?? {});
   return names
-    .filter((name) => !drawnByArena(name) && !drawnByChip(name) && !drawnByWeights(name))
+    .filter((name) => !drawnByArena(name) && !drawnByChip(name) && !drawnByLearning(name))
     .map((name) => ({ name, unit: "" }));
 }
 

@@ -6,7 +6,7 @@ import { state } from "./state.js";
 const WEIGHT = /^w_(\d+)_(\d+)$/;
 const weightsOf = (tick) => Object.entries(tick?.inner ?? {}).filter(([name]) => WEIGHT.test(name));
 
-export const drawnByWeights = (name) => WEIGHT.test(name);
+export const drawnByLearning = (name) => WEIGHT.test(name) || ["probing", "true_proximity"].includes(name);
 
 export const weights = {
   id: "weights",
@@ -40,7 +40,7 @@ export const diagnosis = {
   visible: () => state.start.scene.recovery !== undefined && state.ticks.length > 0,
   draw(section) {
     const tick = state.ticks.at(-1);
-    const lines = tick.diagnosis.length ? tick.diagnosis : ["no fault found"];
+    const lines = tick.diagnosis ?? ["no fault found"];
     section.querySelector("small").textContent = tick.inner.probing ? "testing itself" : "";
     section.querySelector("p").textContent = lines.join("; ");
   },
