@@ -148,7 +148,9 @@ async def trial(champion, heading_rad, seconds=SECONDS):
     ahead_cm = (np.diff(places_cm) / np.exp(1j * (headings_rad[:-1] + turns_rad / 2))).real
     wheels_cm = ahead_cm[:, None] + turns_rad[:, None] * [-robot.wheel_base_cm / 2, robot.wheel_base_cm / 2]
     wheels = wheels_cm / robot.top_speed_cm_s / step_s
-    score = fitness(SimpleNamespace(wheels=wheels[..., None], ir=ir[:-1, :, None], step_s=step_s))[0]
+    score = fitness(
+        SimpleNamespace(wheels=wheels[..., None], proximity=ir[:-1].max(axis=1, keepdims=True), step_s=step_s)
+    )[0]
     return float(score), bool(touched), summary
 
 

@@ -60,7 +60,7 @@ def make_inputs(folder):
         ("chip", "avoid"),
         ("dense", "avoid", "--search", "paper"),
         ("voice", "voice"),
-        ("plastic", "light-switch"),
+        ("plastic", "light-switch", "--controller", "plastic"),
         ("seer", "homing"),
     ]:
         command("evolve", *words, "--seed", 7001, "--generations", 20, "--out", name, cwd=folder)

@@ -80,7 +80,7 @@ async def score_in_enki(program, champion, heading_rad):
             await evotick.run_async(champion.controller(), robot=robot, observers=[scorer], **timing)
     rows = np.array(scorer.rows)[..., None]
     wheels = rows[:, :2] / champion.experiment.robot.top_speed_cm_s
-    return fitness(SimpleNamespace(wheels=wheels, ir=rows[:, 2:], step_s=settings.step_s))[0]
+    return fitness(SimpleNamespace(wheels=wheels, proximity=rows[:, 2:].max(axis=1), step_s=settings.step_s))[0]
 
 
 def main():

@@ -64,7 +64,7 @@ def test_a_schedule_takes_effect_on_time_and_replays_weight_for_weight(champion,
     assert max(map(abs, weights(ticks[39]))) <= 0.1
     assert ticks[19].inner["heading_deg"] == ticks[39].inner["heading_deg"] != ticks[0].inner["heading_deg"]
     again = evotick.replay(tmp_path / "a.mcap", controller=champion).controller
-    assert (again.differing, again.inner_compared, again.max_inner_difference) == (0, 40 * 144, 0)
+    assert (again.differing, again.inner_compared, again.max_inner_difference) == (0, 40 * (144 + 1), 0)
 
 
 def test_a_robots_own_sensors_killed_by_schedule_are_as_dead_as_by_setting(champion, tmp_path):

@@ -84,12 +84,12 @@ def test_a_copy_goes_on_as_the_original_does(name, copy_of):
 
 def test_a_reward_sees_the_commands_and_the_inputs():
     def reward(run):
-        return run.commands[:, 0] + 10 * run.inputs[:, 4]
+        return run.commands[:, 0] + 10 * run.inputs[:, 2]
 
     env = gymnasium.make("evotick/LightSwitch-v0", settings={"arena.start_cm": [55, 20]}, reward=reward)
     senses, _ = env.reset(seed=0)
-    assert senses[4] > 0
-    assert env.step([0.5, -1])[1] == pytest.approx(0.5 + 10 * senses[4])
+    assert senses[2] > 0
+    assert env.step([0.5, -1])[1] == pytest.approx(0.5 + 10 * senses[2])
 
 
 def test_an_experiments_file_is_an_environment_with_pose_and_contact(tmp_path):
@@ -120,7 +120,7 @@ def test_a_policy_gets_the_same_observations_live(task):
         assert np.abs(ours - theirs).mean(axis=(1, 2, 3)).max() < 5 < np.abs(ours[1:] - theirs[:-1]).mean()
         trained, live = ([each["senses"] for each in side] for side in (trained, live))
     assert np.array(live) == pytest.approx(np.array(trained), abs=2e-3)
-    assert task != "light-switch" or np.array(live)[:, 4:7].max() > 0.05
+    assert task != "light-switch" or np.array(live)[:, :3].max() > 0.05
 
 
 def test_rewards_add_up_to_eq_3():

@@ -146,7 +146,8 @@ async def test_own_fitness_in_a_notebooks_loop_with_nan_reported(tmp_path):
     ("task", "headings"),
     [
         ("homing", ["Its filters on its first view", "Their outputs"]),
-        ("light-switch", ["Learning rules", "Weights into the motor neurons"]),
+        ("light-switch", ["Weights into the motor neurons"]),
+        ("t-maze", ["Weights into the motor neurons"]),
         ("predator-prey", ["Master tournament"]),
     ],
 )
@@ -155,6 +156,12 @@ def test_reports(tmp_path, task, headings):
     assert all(heading in page for heading in headings)
     if task == "predator-prey":
         assert 0 < evotick.evaluate(tmp_path / "rival.json", trials=4).fitness <= 1
+
+
+def test_a_plastic_runs_report_shows_its_rules(tmp_path):
+    page = evolve(tmp_path, "light-switch", generations=3, controller="plastic").report.read_text()
+    assert "Learning rules" in page
+    assert "Weights into the motor neurons" in page
 
 
 @pytest.mark.parametrize("kind", ["fpta", "ctrnn", "plastic"])

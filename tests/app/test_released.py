@@ -67,7 +67,7 @@ def test_learning_goes_on_from_a_state_of_0_2(tmp_path):
     state, recording = shutil.copy(VERSION_2 / "learned.json", tmp_path), tmp_path / "run.mcap"
     evotick.adapt(VERSION_2 / "plastic", state=state, fast=True, seconds=0.2, record=recording)
     stored = json.loads((VERSION_2 / "learned.json").read_text())
-    assert evotick.Recording(recording).info.scene["learned"] == stored
+    assert evotick.Recording(recording).info.scene["learned"] == stored | {"self_model": None}
 
 
 def test_a_recording_of_0_2_opens_whole():

@@ -210,3 +210,26 @@ def test_a_workers_result_takes_one_write_and_leaves_no_file(size, tmp_path, mon
     assert len(message) < 16_384
     assert pickle.loads(message) == bytes(size)
     assert not list(tmp_path.iterdir())
+
+
+def test_results_are_given_as_shares_of_a_baseline(tmp_path):
+    (file := tmp_path / "shares.toml").write_text("""
+        seeds = 2
+        baseline = "whole"
+        settings = { task = "avoid", controller = "mlp", generations = 10, trial.duration_s = 10, success.sets = 2 }
+        test_settings = { score = { windows_s = [[0, 5]] }, trial.contact_ends = false }
+        condition = [{ name = "bare" }, { name = "stopped", test_settings = { "robot.wheel_gains" = [0, 0] } }]
+        test = [
+            { name = "whole", settings = { "robot.wheel_gains" = [1, 1] } },
+            { name = "again", group = "both", settings = { "robot.wheel_gains" = [1, 1] } },
+            { name = "as it comes", group = "both" },
+        ]
+    """)
+    result = evotick.study(file, out=tmp_path / "out", workers=1, progress=False)
+    shares = {(row["condition"], row["test"]): row["score_0_to_5_s"] for row in result.shares}
+    assert [shares["stopped", test] for test in ("again", "as it comes", "both")] == [1, 0, 0.5]
+    assert shares["bare", "as it comes"] > 0.5
+    assert len((tmp_path / "out/shares.csv").read_text().splitlines()) == 7
+    file.write_text(file.read_text().replace('baseline = "whole"', 'baseline = "hole"'))
+    with pytest.raises(evotick.InputError, match="baseline 'hole' must name one of the tests"):
+        evotick.study(file, out=tmp_path / "other")

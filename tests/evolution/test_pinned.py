@@ -18,6 +18,7 @@ SMALL = {"trial.duration_s": 12, "trial.count": 2, "search.population": 8, "succ
 DEFAULT = SMALL | {"search.parents": 2, "search.warm_up_generations": 2, "search.heat_sets": 2}
 PAPER = SMALL | {"search": "paper"}
 LIFE = {"trial.duration_s": 50, "search.population": 24}
+PLAIN_LAMP = {"trial.contact_ends": False, "arena.lamp_s": 0, "arena.lamp": {"centre_cm": [0, 20], "radius_cm": 10}}
 RUNS = {
     "avoid": ("avoid", DEFAULT),
     "avoid, solved": ("avoid", DEFAULT | {"success": {"fitness": 20, "crashes": 0, "squares": 3}, "controller": "mlp"}),
@@ -29,8 +30,13 @@ RUNS = {
     "homing, bred": ("homing", DEFAULT | {"search.tuning": False, "controller": "mlp"}),
     "homing, paper": ("homing", PAPER | {"controller": "ctrnn"}),
     "maze": ("maze", DEFAULT | {"search.practice_generations": 2, "controller": "mlp"}),
-    "light-switch": ("light-switch", DEFAULT | LIFE),
-    "light-switch, paper": ("light-switch", PAPER | LIFE | {"controller": {"kind": "fixed", "noise": 0.1}}),
+    "light-switch": ("light-switch", DEFAULT | LIFE | PLAIN_LAMP | {"controller": "plastic", "search.patience": 0}),
+    "light-switch, timed": ("light-switch", DEFAULT | LIFE),
+    "t-maze": ("t-maze", DEFAULT | LIFE),
+    "light-switch, paper": (
+        "light-switch",
+        PAPER | LIFE | PLAIN_LAMP | {"controller": {"kind": "fixed", "noise": 0.1}},
+    ),
     "predator-prey": ("predator-prey", DEFAULT | {"trial.duration_s": 30}),
     "predator-prey, paper": ("predator-prey", PAPER | {"trial.duration_s": 30, "controller": "plastic"}),
     "voice": ("voice", DEFAULT | {"trial.max_count": 8}),

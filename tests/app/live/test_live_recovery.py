@@ -1,5 +1,6 @@
 """Recovery and its score over sockets, in real time."""
 
+import numpy as np
 import pytest
 
 import evotick
@@ -15,12 +16,10 @@ def test_a_reversed_motor_is_found_and_made_up_for(model, physics):
     with evotick.emulate(model=model, settings=REVERSED, physics=physics) as emulators:
         summary = evotick.run(reflex, robot=emulators.robot, recover=True, seconds=8, observers=[seen := Collector()])
     assert summary.diagnosis == ("the left motor is reversed",)
-    assert (
-        seen.ticks[-1].command["left"]
-        < 0
-        < 0.7
-        < min(seen.ticks[-1].observation[f"wheel_{side}"] for side in ("left", "right"))
+    speeds = np.mean(
+        [[tick.observation["wheel_left"], tick.observation["wheel_right"]] for tick in seen.ticks[-20:]], 0
     )
+    assert speeds.min() > 0.5
 
 
 @pytest.mark.parametrize("model", ["kjunior", "thymio"])

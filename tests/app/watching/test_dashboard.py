@@ -186,7 +186,11 @@ def test_an_adaptation_shows_its_weights_and_takes_changes(page, in_background, 
     champion, seen = random_champion("light-switch"), Collector()
     options = {"seconds": 60, "dashboard": True, "observers": [seen]}
     run = open_when_announced(page, monkeypatch, lambda: in_background(lambda: evotick.adapt(champion, **options)))
-    expect_panels(page, "arena", "changes", "senses", "commands", "weights", "timing")
+    expect_panels(page, "arena", "diagnosis", "changes", "senses", "commands", "weights", "timing")
+    expect(page.locator("#diagnosis")).to_contain_text("no fault found")
+    page.get_by_label("Examples").select_option('reversed_motors = ["left"]')
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#diagnosis")).to_contain_text("the left motor is reversed", timeout=30_000)
     page.get_by_label("A change").fill("lamp_cm = [900, 0]")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator("#notice")).to_contain_text("outside the arena")
