@@ -65,3 +65,10 @@ def test_a_weight_changes_by_the_modulated_rule_and_only_then():
     x, y = 0.8, np.tanh(0.4)
     change = 0.1 * np.tanh(-2) * 5 * 0.2 * (x * y - 2 * x + 3 * y + 0.5)
     assert net.inspect() == pytest.approx(born | {"w_2_0": 0.5 + change})
+
+
+def test_each_period_of_a_life_is_scored_by_its_own_rounds():
+    options = {"schedule": [{"at_s": 85, "wheel_gains": [0, 0]}], "settings": {"vary": {}}, "recover": False}
+    first, second = evotick.adapt(Chooser(shifts=True), "t-maze", fast=True, **options).periods
+    assert first.fitness > 0.75
+    assert second.fitness == 0

@@ -54,8 +54,9 @@ def _rewarded_arms(scene: Scene) -> Floats:
 
 
 def fitness(run: Trajectory) -> Floats:
-    """Right choices, as a share of the most that there can be."""
-    return run.final("right_choices") / _MOST_RIGHT
+    """Right choices, as a share of the most that there can be in as many rounds. `adapt` scores parts of a life."""
+    right, choices, rounds = (run.final(name) - run[name][0] for name in ("right_choices", "choices", "rounds"))
+    return np.asarray(right / (_MOST_RIGHT * np.maximum(np.maximum(rounds, choices), 1) / ROUNDS))
 
 
 def _shaped(run: Trajectory, scores: Floats) -> Floats:
@@ -66,7 +67,9 @@ def _shaped(run: Trajectory, scores: Floats) -> Floats:
     away_cm = np.abs(run.x_cm - run.x_cm[0]) + run.y_cm - run.y_cm[0]
     on_the_left = (np.diff(run["right_choices"], axis=0) * (run["arm"][1:] < 0)).sum(axis=0) / _MOST_RIGHT
     progress = 0.3 * run.final("choices") / ROUNDS + 0.1 * away_cm.max(axis=0) / run.arena.width_cm
-    return np.asarray(scores + 2 * np.minimum(on_the_left, scores - on_the_left) + progress)
+    return np.asarray(
+        scores + 2 * np.minimum(on_the_left, run.final("right_choices") / _MOST_RIGHT - on_the_left) + progress
+    )
 
 
 T_MAZE = Task(
