@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from evotick.commands.backends import ChipUrls, open_backend
-from evotick.commands.evolve_on_robot import defaults_for, robot_backend
 from evotick.commands.observers import watch_evolution
 from evotick.commands.progress import progress_bar
 from evotick.commands.results import Result
@@ -92,6 +91,8 @@ def evolve(
     resumed = RunFolder(out).stored()
     if robot and chip:
         raise InputError("trials are played on a robot or on remote chips, and not on both; leave one out")
+    if robot:
+        from evotick.commands.evolve_on_robot import defaults_for, robot_backend  # Others need not load the drivers.
     defaults = defaults_for(robot) if robot else {}
     experiment = load_experiment(task, overrides, name_of(fitness), resumed.experiment if resumed else None, defaults)
     goal = task_of(experiment, fitness)
