@@ -13,7 +13,7 @@ WINDOW_S = 20.0
 _DIM, _VERY_DIM, _LEAST_GAIN, _LEAST_PEAK = 0.6, 0.25, 0.08, 0.06
 """Sound sensors reach more than the first."""
 _OVERFLOW, _ABOVE_PEAK = 1.3, (1.0, 1.3, 1.7)
-_GOOD_ERROR, _BETTER, _DOUBT = 0.4, 0.6, 0.5
+_GOOD_ERROR, _BETTER, _DOUBT, _NOT_TO_BE_BETTERED = 0.4, 0.6, 0.5, 0.15
 
 
 def _peak(design: Design, model: SelfModel, samples: Iterable[Sample]) -> float:
@@ -30,16 +30,16 @@ def with_fitted_gain(design: Design, history: History, model: SelfModel, probed_
     from_s, low = (history.now_s - WINDOW_S, _DIM) if probed_s is None else (probed_s, _VERY_DIM)
     if not _LEAST_PEAK < peak < low * model.proximity_gain:
         return model
-    gains = [
-        max(round(peak * each, 2), _LEAST_GAIN) for each in _ABOVE_PEAK if peak * each < _DIM * model.proximity_gain
-    ]
-    models = [model, *(structs.replace(model, proximity_gain=each) for each in gains)]
     maps = np.array([model.motor_map])
+    missed, changed = squares_since(design, history, from_s, model, maps)[:, 0]
+    if (error_as_is := (missed + _DOUBT / 50) / (changed + _DOUBT / 50)) < _NOT_TO_BE_BETTERED:
+        return model
+    gains = (peak * each for each in _ABOVE_PEAK if peak * each < _DIM * model.proximity_gain)
+    models = [structs.replace(model, proximity_gain=max(round(each, 2), _LEAST_GAIN)) for each in gains]
     missed, changed = np.hstack([squares_since(design, history, from_s, each, maps) for each in models])
-    errors = (missed[1:] + _DOUBT) / (changed[1:] + _DOUBT)
-    error_as_is = (missed[0] + _DOUBT / 50) / (changed[0] + _DOUBT / 50)
+    errors = (missed + _DOUBT) / (changed + _DOUBT)
     good_error = _GOOD_ERROR if peak < _VERY_DIM else _GOOD_ERROR / 2  # Otherwise, less is lost by waiting.
-    return models[1 + errors.argmin()] if errors.min() < min(good_error, _BETTER * error_as_is) else model
+    return models[int(errors.argmin())] if errors.min() < min(good_error, _BETTER * error_as_is) else model
 
 
 def without_overflow(design: Design, latest: Sample, model: SelfModel) -> SelfModel:
