@@ -1,7 +1,8 @@
-"""The figures of recovery that no one study gives.
+"""The figures of recovery and of evolution on a robot that no one study gives.
 
 python benchmarks/recovery.py oracles FOLDER    The mixtures of faults, as shares of networks evolved for each
 python benchmarks/recovery.py live              A reversed motor over sockets in real time, and what a tick costs
+python benchmarks/recovery.py on-robot          Evolution on an emulated K-Junior, over its socket in lockstep
 """
 
 import csv
@@ -52,5 +53,17 @@ def live():
     return rows
 
 
+def on_robot():
+    rows = {}
+    for seed in range(301, 306):
+        emulators = evotick.emulate(settings={"trial.step_s": 0.1}, lockstep=True, seed=seed)
+        with tempfile.TemporaryDirectory() as folder, emulators:
+            options = {"robot": f"{emulators.robot}?timeout=20", "clock": evotick.VirtualClock(), "progress": False}
+            champion = evotick.evolve(out=folder, seed=seed, **options).fitness
+            first = next(csv.DictReader(Path(folder, "generations.csv").read_text().splitlines()))
+        rows[seed] = {"random mean": float(first["mean"]), "random best": float(first["best"]), "champion": champion}
+    return rows
+
+
 if __name__ == "__main__":
-    print(json.dumps({"oracles": oracles, "live": live}[sys.argv[1]](*sys.argv[2:]), indent=1))
+    print(json.dumps({"oracles": oracles, "live": live, "on-robot": on_robot}[sys.argv[1]](*sys.argv[2:]), indent=1))
