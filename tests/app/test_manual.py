@@ -44,6 +44,7 @@ PAGES = {
     "docs/own-task.md": None,
     "docs/extending.md": None,
     "docs/adaptation.md": None,
+    "docs/recovery.md": None,
     "docs/robustness.md": None,
     "docs/studies.md": None,
     "docs/real-world.md": add_a_drive_and_photos,
@@ -98,6 +99,11 @@ def test_the_example_files_are_valid():
         == len(read_plan(ROOT / "examples/study.toml").conditions)
         == 3
     )
+
+
+@pytest.mark.parametrize("name", ["twelve-faults", "mixtures", "oracles", "grey-walls", "t-maze"])
+def test_the_studies_of_adaptation_are_valid(name):
+    assert len(read_plan(ROOT / f"examples/adaptation/{name}.toml").conditions) >= 3
 
 
 @pytest.mark.parametrize(
