@@ -50,12 +50,13 @@ def test_a_fault_of_any_text_is_recorded(path):
 
 
 def assert_described(value, schema):
-    """Viewers need one plain type for each field, and every property listed."""
+    """Viewers need one plain type for each field, and every property listed. An empty diagnosis is left out."""
     types = {"object": dict, "array": list, "string": str, "number": float, "integer": int, "boolean": bool}
     assert isinstance(value, types[schema["type"]])
     if schema["type"] == "object":
-        assert set(schema["properties"]) == set(value) - {"type"}
-        for name, inner in schema["properties"].items():
+        listed = {name: inner for name, inner in schema["properties"].items() if name in value or name != "diagnosis"}
+        assert set(listed) == set(value) - {"type"}
+        for name, inner in listed.items():
             assert_described(value[name], inner)
 
 
